@@ -16,9 +16,9 @@ from sklearn.metrics import pairwise_distances
 from threadpoolctl import threadpool_limits
 
 import medbench
-from medbench.algorithms.rows import rows_of, store
-from medbench.algorithms.work import Work
-from medbench.analysis.intervals import geometric_mean
+from medbench.kernels.rows import rows_of, store
+from medbench.kernels.work import Work
+from medbench.study.statistics import geometric_mean
 from medbench.datasets.generators import Table5
 
 INSTANCES, ROUNDS = 5, 3

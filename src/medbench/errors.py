@@ -18,3 +18,7 @@ def unknown(kind: str, name: object, choices: Iterable[str]) -> InputError:
     close = get_close_matches(str(name).lower(), choices, n=1)
     hint = f"did you mean {close[0]!r}?" if close else f"choose from {', '.join(choices) or 'none'}"
     return InputError(f"unknown {kind} {name!r}; {hint}")
+
+
+class MachineFault(InputError):
+    """The machine failed, not the contender. A sweep stops, leaves no row and can be resumed."""

@@ -1,4 +1,4 @@
-"""Reading a user's file, and keeping the machine's paths and names out of what is stored."""
+"""Reading and writing whole files, and keeping the machine's paths and names out of what is stored."""
 
 import re
 from pathlib import Path
@@ -18,6 +18,22 @@ def read_text(path: Path) -> str:
         raise InputError(f"cannot read {path}: {error.strerror}") from None
 
 
+def encodable(text: str) -> str:
+    """A lone surrogate, as from a mangled file name, is spelt out."""
+    return text.encode(errors="backslashreplace").decode()
+
+
+def write(path: Path, content: str | bytes) -> None:
+    """Replace the file whole or not at all, and never write through a link."""
+    part = path.with_name(f"{path.name}.part")
+    part.unlink(missing_ok=True)
+    try:
+        part.write_bytes(encodable(content).encode() if isinstance(content, str) else content)
+        part.replace(path)
+    finally:
+        part.unlink(missing_ok=True)
+
+
 def without_paths(value: Any) -> Any:
     """A copy of JSON-like data with each absolute path cut down to its last part."""
     if isinstance(value, dict):
@@ -28,7 +44,12 @@ def without_paths(value: Any) -> Any:
         return value
     if value.startswith("/"):  # a whole path, which may hold spaces
         return Path(value).name
-    for folder in (Path.cwd(), Path.home()):
+    return without_folders(value)
+
+
+def without_folders(text: str, *known: Path) -> str:
+    """`known` folders are matched whole, since they may hold spaces."""
+    for folder in (*known, Path.cwd(), Path.home()):
         if folder.name:
-            value = re.sub(re.escape(str(folder)) + r"(?![\w.-])", ".", value)
-    return _FOLDERS.sub("", value)
+            text = re.sub(re.escape(str(folder)) + r"(?![\w.-])", "/folder", text)
+    return _FOLDERS.sub("", text)

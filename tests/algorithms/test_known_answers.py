@@ -5,7 +5,7 @@ from sklearn import datasets
 from sklearn.cluster import KMeans
 
 import medbench
-from medbench.algorithms.catalog import ALGORITHMS
+from medbench.algorithms.catalogue import ALGORITHMS
 
 MEDOID_METHODS = [name for name in ALGORITHMS if name != "kmeans"]
 

@@ -7,9 +7,9 @@ from scipy.spatial.distance import cdist
 
 import medbench
 from medbench.algorithms import lp_rounding
-from medbench.algorithms.program import solve_program
-from medbench.algorithms.rows import rows_of, store, table
-from medbench.algorithms.work import Work
+from medbench.algorithms.k_median_model import solve_model
+from medbench.kernels.rows import rows_of, store, table
+from medbench.kernels.work import Work
 from medbench.datasets.generators import Table5
 
 
@@ -105,7 +105,7 @@ def test_peak_memory(algorithm, options, matrices):
 def test_the_matrix_is_dropped_when_it_would_not_fit(monkeypatch):
     points = np.random.default_rng(0).normal(size=(2100, 2))
     expected = medbench.cluster(points, 3, "park-jun", matrix=False).operations
-    monkeypatch.setattr("medbench.algorithms.room.available_bytes", lambda: 10**6)
+    monkeypatch.setattr("medbench.kernels.memory.available_bytes", lambda: 10**6)
     assert medbench.cluster(points, 3, "park-jun").operations == expected
 
 
@@ -114,7 +114,7 @@ def test_each_step_of_lp_rounding_keeps_its_promise():
     for seed in range(25):
         points, k = np.random.default_rng(seed).normal(size=(40, 10)), 3 + seed % 6
         matrix = cdist(points, points)
-        relaxed = solve_program(matrix, k, integral=False)
+        relaxed = solve_model(matrix, k, integral=False)
         costs = (relaxed.served * matrix).sum(axis=1)
         fractional += not np.allclose(relaxed.opened, relaxed.opened.round(), atol=1e-6)
         kept, weights = lp_rounding.consolidate(matrix, costs, Work())

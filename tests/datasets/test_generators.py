@@ -5,7 +5,7 @@ from sklearn.metrics import adjusted_rand_score
 import medbench
 from medbench.datasets.generators import GENERATORS, Table5
 from medbench.datasets.instance import draw
-from medbench.datasets.table import Table
+from medbench.datasets.dataset import Table
 
 
 @pytest.mark.parametrize("name", GENERATORS)

@@ -4,10 +4,12 @@ import numpy as np
 
 from medbench.algorithms import pam
 from medbench.algorithms.clustering import Clustering
-from medbench.algorithms.medoids import assign, improves, total
-from medbench.algorithms.rows import Rows, among, store
 from medbench.algorithms.seeding import Init
-from medbench.algorithms.work import Work
+from medbench.kernels.matrix import store
+from medbench.kernels.nearest import assign
+from medbench.kernels.pricing import improves, total
+from medbench.kernels.rows import Rows, among
+from medbench.kernels.work import Work
 
 
 def solve(
@@ -24,13 +26,13 @@ def solve(
     best = Clustering(medoids=init if given else np.empty(0, np.int64))
     lowest, passes, converged = np.inf, 0, True
     for _ in range(samples):
-        with work.phase("distance"):
+        with work.distances:
             sample = _draw(rows.n, size, best.medoids, rng)
             matrix = store(among(rows, sample), work)
         start = sample.searchsorted(best.medoids) if given else init
         found = pam.solve(matrix, k, rng, work, init=start, max_iter=max_iter)
         passes, converged = passes + (found.iterations or 0), converged and bool(found.converged)
-        with work.phase("iterate"):
+        with work.passes:
             medoids = sample[found.medoids]
             labels, nearest = assign(rows, medoids, work)
             if improves(cost := total(nearest), lowest):

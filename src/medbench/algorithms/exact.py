@@ -1,23 +1,162 @@
-"""The optimal medoids, from the k-median integer program."""
+"""The optimal medoids, by branch and bound on the Lagrangian bound, with HiGHS for the rest.
+
+Opening a candidate, or serving a point from one, raises the bound by a known amount. Whatever
+raises it to the best cost so far cannot be part of anything better, and is discarded. What is
+left is dense at small k, which suits branching, and sparse at large k, which suits HiGHS.
+"""
+
+from time import monotonic
+from typing import NamedTuple
 
 import numpy as np
 
+from medbench.algorithms import fasterpam
+from medbench.algorithms.bound import Ascent
 from medbench.algorithms.clustering import Clustering
-from medbench.algorithms.medoids import assign
-from medbench.algorithms.program import solve_program
-from medbench.algorithms.rows import Rows, table
-from medbench.algorithms.work import Work
+from medbench.algorithms.k_median_model import solve_model
+from medbench.kernels.nearest import assign
+from medbench.kernels.rows import Rows
+from medbench.kernels.work import Work
+
+PROVED = 1e-9  # a cost within this share of the bound is optimal
+STARTS = 5
+ROUND = 25  # steps between discardings
+PAIRS_A_SECOND = 20_000  # in a model that HiGHS can take in; it looks at no clock meanwhile
+
+
+class Node(NamedTuple):
+    candidates: np.ndarray
+    forced: int  # how many of the first candidates are open
+    prices: np.ndarray
 
 
 def solve(
     rows: Rows, k: int, rng: np.random.Generator, work: Work, time_limit: float = np.inf
 ) -> Clustering:
-    """`converged` is true only when the solver has proved the result optimal."""
-    with work.phase("iterate"):
-        matrix = table(rows, np.arange(rows.n), work)
-        solution = solve_program(matrix, k, integral=True, time_limit=time_limit)
-        medoids = np.flatnonzero(solution.opened > 0.5)
-        labels, _ = assign(rows, medoids, work)
+    """`converged` is true only when the result is proved optimal."""
+    with work.passes:
+        search = Search(rows, k, rng, work, monotonic() + time_limit - work.distances.seconds)
+        is_proved = search.run()
+        labels, _ = assign(rows, search.medoids, work)
     return Clustering(
-        labels=labels, medoids=medoids, iterations=solution.nodes, converged=solution.optimal
+        labels=labels, medoids=search.medoids, iterations=search.nodes, converged=is_proved
     )
+
+
+class Search:
+    def __init__(
+        self, rows: Rows, k: int, rng: np.random.Generator, work: Work, deadline: float
+    ) -> None:
+        self._rows, self._k, self._rng, self._work, self._deadline = rows, k, rng, work, deadline
+        self._is_whole = all((row == np.rint(row)).all() for row in rows.values)
+        self.medoids, self._cost, self.nodes = np.arange(k), np.inf, 0
+
+    def run(self) -> bool:
+        n, k = self._rows.n, self._k
+        for start in range(STARTS):
+            if not start or self._left > 0:
+                self._consider(self._rng.choice(n, k, replace=False), polish=True)
+        prices = assign(self._rows, self.medoids, self._work)[1].astype(float)
+        if not (root := self._tightened(Node(np.arange(n), 0, prices), is_root=True)):
+            return True
+        if self._left <= 0:
+            return False
+        pairs = self._assignments(root).sum()
+        waiting, allowed = self._branches(root), (pairs / 1000) ** 2  # HiGHS's time grows about so
+        while (
+            waiting
+            and self._left > 0
+            and (self.nodes < allowed or pairs > PAIRS_A_SECOND * self._left)
+        ):
+            if ascent := self._tightened(waiting.pop()):
+                waiting += self._branches(ascent)
+        return not waiting or (self._left > 0 and self._by_highs(root))
+
+    @property
+    def _left(self) -> float:
+        return self._deadline - monotonic()
+
+    @property
+    def _cutoff(self) -> float:
+        """Anything better than the best so far costs less than this."""
+        return min(self._cost * (1 - PROVED), self._cost - 0.999 * self._is_whole)
+
+    def _consider(self, medoids: np.ndarray, polish: bool) -> None:
+        if polish:
+            search = fasterpam.Search(medoids, self._rows.values[medoids], self._rows.n, 1000)
+            while search.goes_on and self._left > 0:
+                search.try_candidates(self._rows, 0, self._work)
+        if (cost := assign(self._rows, medoids, self._work)[1].sum(dtype=float)) < self._cost:
+            self.medoids, self._cost = medoids, cost
+
+    def _tightened(self, node: Node, is_root: bool = False) -> Ascent | None:
+        """None once the node is known to hold nothing better."""
+        self.nodes += 1
+        patience, rounds = (30, 120) if is_root else (8, 4)
+        ascent = Ascent(
+            self._rows, self._k, node.candidates, node.prices, self._work, node.forced, patience
+        )
+        for number in range(rounds):
+            if self._cost == 0:
+                return None
+            gains = all(
+                self._left > 0 and ascent.step(self._cost) and ascent.bound < self._cutoff
+                for _ in range(ROUND)
+            )
+            if self._left <= 0:
+                return ascent
+            self._consider(ascent.candidates[ascent.chosen], polish=is_root and number % 4 == 3)
+            if ascent.bound >= self._cutoff:
+                return None
+            ascent.keep(self._floors(ascent) < self._cutoff)
+            if len(ascent.candidates) == self._k or node.forced == self._k:
+                self._consider(ascent.candidates[: self._k].copy(), polish=False)
+                return None
+            if not gains:
+                break
+        return ascent
+
+    def _floors(self, ascent: Ascent) -> np.ndarray:
+        """For each candidate, a bound on any solution that opens it."""
+        savings, forced = ascent.savings(slice(None), ascent.best_prices), ascent.forced
+        best = np.sort(savings[forced:])[::-1][: self._k - forced]
+        floors = ascent.bound + np.maximum(best.min(initial=np.inf) - savings, 0)
+        floors[:forced] = ascent.bound
+        return floors
+
+    def _assignments(self, ascent: Ascent) -> np.ndarray:
+        """For each candidate, the points that it could serve in a better solution."""
+        slack = self._cutoff - self._floors(ascent)
+        return np.array(
+            [
+                self._rows.values[i] - ascent.best_prices < left
+                for i, left in zip(ascent.candidates, slack, strict=True)
+            ]
+        )
+
+    def _branches(self, ascent: Ascent) -> list[Node]:
+        """With the most doubtful candidate closed, and with it open."""
+        candidates, forced = ascent.candidates, ascent.forced
+        place = forced + np.abs(ascent.popularity[forced:] - 0.5).argmin()
+        closed = np.delete(candidates, place)
+        opened = np.insert(closed, forced, candidates[place])
+        return [
+            Node(closed, forced, ascent.best_prices),
+            Node(opened, forced + 1, ascent.best_prices),
+        ]
+
+    def _by_highs(self, root: Ascent) -> bool:
+        if not (allowed := self._assignments(root)).any(axis=0).all():
+            return True  # some point has nowhere to go
+        matrix = self._rows.values[root.candidates].astype(float)
+        solution = solve_model(
+            matrix,
+            self._k,
+            is_integral=True,
+            allowed=allowed,
+            good_cost=self._cost,
+            time_limit=max(self._left, 1e-3),
+        )
+        if len(solution.opened):
+            self._consider(root.candidates[solution.opened > 0.5], polish=False)
+        return solution.optimal

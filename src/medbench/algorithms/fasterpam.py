@@ -1,27 +1,23 @@
 """FasterPAM (Schubert and Rousseeuw 2021): one scan prices a candidate against every medoid."""
 
-from typing import NamedTuple
-
 import numpy as np
 
 from medbench.algorithms.clustering import Clustering
-from medbench.algorithms.instructions import WIDTH, below, lowest_bit, prefetch
-from medbench.algorithms.jit import kernel, reduction
-from medbench.algorithms.medoids import assign, first_lowest, improves, total
-from medbench.algorithms.rows import Rows, row, table
 from medbench.algorithms.seeding import Init, choose_start
-from medbench.algorithms.work import SMALLEST_SHARE, Work
-
-FEW = 4  # up to this many medoids, each one's sum has a vector register of its own
-
-
-class State(NamedTuple):
-    medoids: np.ndarray
-    to_medoids: np.ndarray  # k x n
-    labels: np.ndarray
-    nearest: np.ndarray
-    second: np.ndarray
-    removal: np.ndarray  # what the cost would rise by without each medoid
+from medbench.kernels.jit import kernel
+from medbench.kernels.nearest import assign
+from medbench.kernels.pricing import MARGIN, added_up, first_lowest, improves
+from medbench.kernels.rows import Rows, segment, table
+from medbench.kernels.swaps import (
+    FEW,
+    Books,
+    cost_after,
+    count_below,
+    enter_swap,
+    open_books,
+    price_swaps,
+)
+from medbench.kernels.work import LARGEST_SHARE, SMALLEST_SHARE, Work
 
 
 def solve(
@@ -32,179 +28,95 @@ def solve(
     init: Init = "random",
     max_iter: int = 1000,
 ) -> Clustering:
-    n, medoids = rows.n, choose_start(init, rows, k, rng, work)
-    with work.phase("iterate"):
-        blank = np.zeros(n, np.int64), np.empty(n), np.empty(n), np.empty(k)
-        state = State(medoids, table(rows, medoids, work), *blank)
-        _rank_all(state)
-        # Candidates come round in turn, until a whole round since the last swap brings nothing.
-        turn, stop = 0, n
-        while turn < (end := min(stop, max_iter * n)):
-            turn, slot = _next_swap(rows, state, turn, end, work)
-            if slot >= 0:
-                work.operations += _swap(rows, state, turn % n, slot)
-                turn, stop = turn + 1, turn + n
+    medoids = choose_start(init, rows, k, rng, work)
+    with work.passes:
+        search = Search(medoids, table(rows, medoids, work), rows.n, max_iter)
+        while search.goes_on:
+            search.try_candidates(rows, 0, work)
         labels, _ = assign(rows, medoids, work)
-    passes = -(-turn // n)
-    return Clustering(labels=labels, medoids=medoids, iterations=passes, converged=turn >= stop)
+    return search.result(labels)
 
 
-def _next_swap(rows: Rows, state: State, turn: int, end: int, work: Work) -> tuple[int, int]:
-    """The first turn before `end` whose candidate improves the cost, and the medoid it replaces.
+class Search:
+    """Candidates come round in turn, until a whole round since the last swap brings nothing."""
 
-    Once swaps are scarce, threads look ahead. What they price beyond the first improving
-    candidate is dropped uncounted, so that neither results nor counts depend on them.
-    """
-    step, lookouts = 16 + 10 * SMALLEST_SHARE // rows.n, 1
-    while turn < end:
-        starts = range(turn, end, step)[:lookouts]
-        scans = work.map(lambda start: _scan(rows, state, start, min(start + step, end)), starts)
-        for turn, slot, operations in scans:
-            work.operations += operations
-            if slot >= 0:
-                return turn, slot
-        lookouts = work.threads
-    return end, -1
+    def __init__(self, medoids: np.ndarray, to_medoids: np.ndarray, n: int, max_iter: int) -> None:
+        self._medoids, self._books = medoids, Books(*open_books(to_medoids))
+        self._n, self._last_turn = n, max_iter * n
+        self.turn, self._stop = 0, n
+
+    @property
+    def goes_on(self) -> bool:
+        return self.turn < self._stop and self.turn < self._last_turn
+
+    def try_candidates(self, rows: Rows, first: int, work: Work) -> None:
+        """Take some turns. `rows` holds the rows of the candidates from `first` on."""
+        count = len(rows.points) if len(rows.points) < self._n else self._last_turn
+        end = min(self._last_turn, self.turn - self.turn % self._n + first + count)
+        step = 16 + (LARGEST_SHARE if work.threads == 1 else 10 * SMALLEST_SHARE) // rows.n
+
+        def take_turns(start: int, may_swap: bool) -> tuple[int, int, int]:
+            turns = start, min(start + step, end), self._stop, self._n, first
+            return _take_turns(rows, self._medoids, self._books, *turns, may_swap)
+
+        if work.threads > 1 and self._stop - self.turn < self._n - step // 2:
+            # Swaps have grown scarce, so threads look ahead. What they price beyond the first
+            # improving candidate is dropped uncounted: neither results nor counts depend on them.
+            starts = range(self.turn, min(end, self._stop), step)[: work.threads]
+            for start, (turn, _, operations) in zip(
+                starts, work.map(lambda at: take_turns(at, False), starts), strict=True
+            ):
+                self.turn, work.operations = turn, work.operations + operations
+                if turn < start + step:
+                    break
+            else:
+                return
+        self.turn, self._stop, operations = take_turns(self.turn, True)
+        work.operations += operations
+
+    def result(self, labels: np.ndarray) -> Clustering:
+        passes, converged = -(-self.turn // self._n), self.turn >= self._stop
+        return Clustering(
+            labels=labels, medoids=self._medoids, iterations=passes, converged=converged
+        )
 
 
 @kernel
-def _scan(rows: Rows, state: State, first: int, last: int) -> tuple[int, int, int]:
-    k, cost, operations = len(state.medoids), total(state.nearest), 0
-    buffer, changes, near = np.empty(rows.n), np.empty(max(k, FEW)), np.empty(rows.n, np.uint32)
-    for turn in range(first, last):
-        candidate = turn % rows.n
-        if state.medoids[state.labels[candidate]] == candidate:
+def _take_turns(
+    rows: Rows,
+    medoids: np.ndarray,
+    books: Books,
+    turn: int,
+    end: int,
+    stop: int,
+    n: int,
+    first: int,
+    may_swap: bool,
+) -> tuple[int, int, int]:
+    """Make each improving swap at once, or else halt before it. Returns turn, stop and operations."""
+    k, cost, operations = len(medoids), added_up(books.nearest), 0
+    buffer, near = np.empty(rows.n, rows.values.dtype), np.empty(rows.n + 1, np.uint32)
+    changes, is_medoid = np.empty(max(k, FEW)), np.zeros(n, np.bool_)
+    for medoid in medoids:
+        is_medoid[medoid] = True
+    while turn < min(end, stop):
+        candidate, turn = turn % n, turn + 1
+        if is_medoid[candidate]:
             continue
-        distances = row(rows, candidate, buffer)
-        operations += len(distances)
-        if k <= FEW:
-            shared = _price_few(distances, state, changes)
-        else:
-            shared = _price_many(distances, state, changes, near)
-        if improves(cost + shared + _lowest(changes[:k]), cost):
-            for slot in range(k):
-                changes[slot] = max(0.0, cost + shared + changes[slot])
-            slot = first_lowest(changes[:k])
-            # Gains and losses can cancel badly, so a plain sum has the last word.
-            operations += len(distances)
-            if improves(_cost_after(distances, state, slot), cost):
-                return turn, slot, operations
-    return last, -1, operations
-
-
-@kernel
-def _lowest(values: np.ndarray) -> float:
-    lowest = np.inf
-    for value in values:
-        lowest = min(lowest, value)
-    return lowest
-
-
-@reduction
-def _price_few(distances: np.ndarray, state: State, changes: np.ndarray) -> float:
-    """Swapping out medoid m changes the cost by changes[m] plus the returned, shared part."""
-    labels, nearest, second = state.labels, state.nearest, state.second
-    shared = a = b = c = d = 0.0
-    for start in range(0, len(distances), 256):
-        _fetch_next_row(distances, start, 256)
-        for j in range(np.uint64(start), np.uint64(min(start + 256, len(distances)))):
-            change = min(distances[j], second[j]) - nearest[j]
-            loss, label = max(change, 0.0), labels[j]
-            shared += min(change, 0.0)
-            a += loss if label == 0 else 0.0
-            b += loss if label == 1 else 0.0
-            c += loss if label == 2 else 0.0
-            d += loss if label == 3 else 0.0
-    changes[0], changes[1], changes[2], changes[3] = a, b, c, d
-    return shared
-
-
-@kernel
-def _price_many(
-    distances: np.ndarray, state: State, changes: np.ndarray, near: np.ndarray
-) -> float:
-    """The same, visiting only points nearer to the candidate than to their second medoid."""
-    labels, nearest, second, shared = state.labels, state.nearest, state.second, 0.0
-    for slot in range(len(state.removal)):
-        changes[slot] = state.removal[slot]
-    for j in near[: _find_below(distances, second, near)]:
-        shared += min(distances[j] - nearest[j], 0.0)
-        changes[np.uint64(labels[j])] += max(distances[j], nearest[j]) - second[j]
-    return shared
-
-
-@kernel
-def _find_below(distances: np.ndarray, limits: np.ndarray, found: np.ndarray) -> int:
-    count, whole = 0, len(distances) - len(distances) % WIDTH
-    for start in range(0, whole, WIDTH):
-        _fetch_next_row(distances, start, WIDTH)
-        mask = below(distances, limits, start)
-        while mask:
-            found[np.uint64(count)] = start + lowest_bit(mask)
-            count, mask = count + 1, mask & (mask - 1)
-    for j in range(whole, len(distances)):
-        found[count] = j
-        count += distances[j] < limits[j]
-    return count
-
-
-@kernel
-def _fetch_next_row(distances: np.ndarray, start: int, length: int) -> None:
-    """In a stored matrix the next candidate's row follows this one. Elsewhere this is harmless."""
-    for offset in range(0, length, 8):
-        prefetch(distances, len(distances) + start + offset)
-
-
-@reduction
-def _cost_after(distances: np.ndarray, state: State, slot: int) -> float:
-    labels, nearest, second, cost = state.labels, state.nearest, state.second, 0.0
-    for j in range(len(distances)):
-        kept, fallback = nearest[j], second[j]
-        cost += min(distances[j], fallback if labels[j] == slot else kept)
-    return cost
-
-
-@kernel
-def _swap(rows: Rows, state: State, candidate: int, slot: int) -> int:
-    medoids, to_medoids, labels, nearest, second, _ = state
-    distances, operations = row(rows, candidate, np.empty(rows.n)), rows.n
-    medoids[slot] = candidate
-    for j in range(rows.n):
-        lost, distance = to_medoids[slot, j] <= second[j], distances[j]
-        to_medoids[slot, j] = distance
-        if lost:  # one of the point's two nearest medoids has gone
-            labels[j], nearest[j], second[j] = _two_nearest(to_medoids, j)
-            operations += len(medoids)
-        elif distance < nearest[j]:
-            labels[j], nearest[j], second[j] = slot, distance, nearest[j]
-        else:
-            second[j] = min(second[j], distance)
-    _total_removals(state)
-    return operations
-
-
-@kernel
-def _rank_all(state: State) -> None:
-    _, to_medoids, labels, nearest, second, _ = state
-    for j in range(len(labels)):
-        labels[j], nearest[j], second[j] = _two_nearest(to_medoids, j)
-    _total_removals(state)
-
-
-@kernel
-def _two_nearest(to_medoids: np.ndarray, j: int) -> tuple[int, float, float]:
-    label, nearest, second = 0, np.inf, np.inf
-    for slot in range(len(to_medoids)):
-        distance = to_medoids[slot, j]
-        label = slot if distance < nearest else label
-        nearest, second = min(nearest, distance), min(second, max(nearest, distance))
-    return label, nearest, second
-
-
-@kernel
-def _total_removals(state: State) -> None:
-    medoids, _, labels, nearest, second, removal = state
-    for slot, medoid in enumerate(medoids):
-        labels[medoid], removal[slot] = slot, 0.0
-    for j in range(len(labels)):
-        removal[np.uint64(labels[j])] += second[j] - nearest[j]
+        distances = segment(rows, candidate - first, np.int64(0), buffer)
+        shared = price_swaps(distances, books, changes, near)
+        if not count_below(changes[:k], -MARGIN * cost - shared):
+            operations += rows.n
+            continue
+        if not may_swap:
+            return turn - 1, stop, operations
+        for slot in range(k):
+            changes[slot] = max(0.0, cost + shared + changes[slot])
+        slot = first_lowest(changes[:k])
+        operations += 2 * rows.n
+        # Gains and losses can cancel badly, so a plain sum has the last word.
+        if improves(cost_after(distances, books, slot), cost):
+            is_medoid[medoids[slot]], is_medoid[candidate], medoids[slot] = False, True, candidate
+            operations += enter_swap(distances, books, slot, near)
+            cost, stop = added_up(books.nearest), turn - 1 + n
+    return turn, stop, operations

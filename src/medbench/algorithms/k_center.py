@@ -3,17 +3,17 @@
 import numpy as np
 
 from medbench.algorithms.clustering import Clustering
-from medbench.algorithms.medoids import keep_nearer
-from medbench.algorithms.rows import Rows, table
-from medbench.algorithms.work import Work
+from medbench.kernels.nearest import take_in
+from medbench.kernels.rows import Rows, table
+from medbench.kernels.work import Work
 
 
 def solve(rows: Rows, k: int, rng: np.random.Generator, work: Work) -> Clustering:
-    with work.phase("iterate"):
-        medoids, ages = np.empty(k, np.int64), np.zeros(rows.n, np.int64)
-        nearest = np.full(rows.n, np.inf)
+    with work.passes:
+        medoids, labels = np.empty(k, np.int64), np.zeros(rows.n, np.int64)
+        nearest = np.full(rows.n, np.inf, rows.values.dtype)
         for slot in range(k):
             centre = medoids[slot] = nearest.argmax() if slot else rng.integers(rows.n)
-            keep_nearer(table(rows, medoids[slot : slot + 1], work)[0], nearest, ages)
-            ages[centre], nearest[centre] = 0, -1.0  # never chosen twice, even among equals
-    return Clustering(labels=k - 1 - ages, medoids=medoids, iterations=k, converged=True)
+            take_in(table(rows, medoids[slot : slot + 1], work)[0], nearest, labels, slot)
+            labels[centre], nearest[centre] = slot, -1.0  # never chosen twice, even among equals
+    return Clustering(labels=labels, medoids=medoids, iterations=k, converged=True)

@@ -7,21 +7,21 @@ solution of step 2 at most 2L, and step 3 at most 4/3 of that.
 import numpy as np
 
 from medbench.algorithms.clustering import Clustering
-from medbench.algorithms.medoids import assign
-from medbench.algorithms.program import solve_program
-from medbench.algorithms.rows import Rows, table
+from medbench.algorithms.k_median_model import solve_model
 from medbench.algorithms.seeding import build
-from medbench.algorithms.work import Work
+from medbench.kernels.nearest import assign
+from medbench.kernels.rows import Rows, table
+from medbench.kernels.work import Work
 
 
 def solve(rows: Rows, k: int, rng: np.random.Generator, work: Work) -> Clustering:
-    with work.phase("init"):
-        matrix = table(rows, np.arange(rows.n), work)
-        relaxed = solve_program(matrix, k, integral=False)
+    with work.start:
+        matrix = table(rows, np.arange(rows.n), work).astype(float, copy=False)
+        relaxed = solve_model(matrix, k, is_integral=False)
         if not relaxed.optimal:
             raise RuntimeError("the solver stopped before it had solved the relaxation")
-        fractional_costs = (relaxed.served * matrix).sum(axis=1)
-    with work.phase("iterate"):
+        fractional_costs = relaxed.costs
+    with work.passes:
         kept, weights = consolidate(matrix, fractional_costs, work)
         if len(kept) > k:
             between = matrix[np.ix_(kept, kept)]
@@ -63,7 +63,7 @@ def whole_centres(between: np.ndarray, weights: np.ndarray, k: int) -> np.ndarra
 
 def open_halves(between: np.ndarray, weights: np.ndarray, whole: np.ndarray, k: int) -> np.ndarray:
     """Step 3: open the best half of the halves, which is no worse than the paper's choice."""
-    solution = solve_program(between, k, integral=True, weights=weights, forced=whole)
+    solution = solve_model(between, k, is_integral=True, weights=weights, forced=whole)
     if not solution.optimal:
         raise RuntimeError("the solver stopped before it had found the best halves")
     return np.flatnonzero(solution.opened > 0.5)

@@ -3,11 +3,11 @@
 import numpy as np
 
 from medbench.algorithms.clustering import Clustering
-from medbench.algorithms.jit import kernel
-from medbench.algorithms.medoids import assign, first_lowest, improves, others, price, total
-from medbench.algorithms.rows import Rows, table
 from medbench.algorithms.seeding import Init, choose_start
-from medbench.algorithms.work import Work
+from medbench.kernels.nearest import assign
+from medbench.kernels.pricing import first_lowest, improves, nearest_without, others, price
+from medbench.kernels.rows import Rows, table
+from medbench.kernels.work import Work
 
 
 def solve(
@@ -20,7 +20,7 @@ def solve(
     max_iter: int = 1000,
 ) -> Clustering:
     medoids = choose_start(init, rows, k, rng, work)
-    with work.phase("iterate"):
+    with work.passes:
         passes, converged = 0, False
         while passes < max_iter and not converged:
             passes += 1
@@ -34,7 +34,7 @@ def _make_best_swap(rows: Rows, medoids: np.ndarray, swap: str, work: Work) -> b
     candidates = others(rows.n, medoids)
     if not len(candidates):
         return False
-    without, cost = _nearest_without(table(rows, medoids, work))
+    without, cost = nearest_without(table(rows, medoids, work))
     if swap == "all":
         costs = price(rows, candidates, without, work)
     else:
@@ -48,19 +48,3 @@ def _make_best_swap(rows: Rows, medoids: np.ndarray, swap: str, work: Work) -> b
         return False
     medoids[slot] = candidates[best]
     return True
-
-
-@kernel
-def _nearest_without(to_medoids: np.ndarray) -> tuple[np.ndarray, float]:
-    """Each point's distance to the medoids that remain when one is removed, and the cost now."""
-    k, n = to_medoids.shape
-    nearest, second = np.full(n, np.inf), np.full(n, np.inf)
-    for slot in range(k):
-        for j in range(n):
-            second[j] = min(second[j], max(nearest[j], to_medoids[slot, j]))
-            nearest[j] = min(nearest[j], to_medoids[slot, j])
-    without = np.empty((k, n))
-    for slot in range(k):
-        for j in range(n):
-            without[slot, j] = second[j] if to_medoids[slot, j] == nearest[j] else nearest[j]
-    return without, total(nearest)

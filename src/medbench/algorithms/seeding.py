@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from medbench.algorithms.distances import SQEUCLIDEAN
-from medbench.algorithms.jit import kernel
-from medbench.algorithms.medoids import first_lowest, others, price, total
-from medbench.algorithms.rows import Rows, row, table
-from medbench.algorithms.work import Work, stripes
+from medbench.kernels.jit import kernel
+from medbench.kernels.metrics import SQEUCLIDEAN
+from medbench.kernels.pricing import added_up, first_lowest, others, price
+from medbench.kernels.rows import Rows, segment, table
+from medbench.kernels.work import Work, stripes
 
 Init = str | np.ndarray
 
@@ -14,7 +14,7 @@ Init = str | np.ndarray
 def choose_start(
     init: Init, rows: Rows, k: int, rng: np.random.Generator, work: Work
 ) -> np.ndarray:
-    with work.phase("init"):
+    with work.start:
         if not isinstance(init, str):
             return init.astype(np.int64)
         if init == "build":
@@ -28,7 +28,7 @@ def choose_start(
 
 def build(rows: Rows, k: int, work: Work, given: np.ndarray | None = None) -> np.ndarray:
     """PAM's BUILD: add the point that lowers the cost most, until there are k."""
-    medoids, nearest = np.empty(0, np.int64), np.full((1, rows.n), np.inf)
+    medoids, nearest = np.empty(0, np.int64), np.full((1, rows.n), np.inf, rows.values.dtype)
     if given is not None:
         medoids, nearest = given, table(rows, given, work).min(axis=0, keepdims=True)
     while len(medoids) < k:
@@ -41,12 +41,12 @@ def build(rows: Rows, k: int, work: Work, given: np.ndarray | None = None) -> np
 
 @kernel
 def _add_shares(rows: Rows, shares: np.ndarray, first: int, last: int) -> int:
-    buffer, operations = np.empty(rows.n), 0
+    buffer, operations = np.empty(rows.n, rows.values.dtype), 0
     for stripe in range(first, last):
         share = shares[stripe]
         for i in range(rows.n * stripe // len(shares), rows.n * (stripe + 1) // len(shares)):
-            distances = row(rows, i, buffer)
-            row_sum = total(distances)
+            distances = segment(rows, i, np.int64(0), buffer)
+            row_sum = added_up(distances)
             weight = 1 / row_sum if row_sum > 0 else 0.0
             for j in range(rows.n):
                 share[j] += weight * distances[j]
@@ -72,7 +72,7 @@ def plus_plus(rows: Rows, k: int, rng: np.random.Generator, work: Work) -> np.nd
     for slot in range(1, k):
         np.minimum(nearest, table(rows, chosen[slot - 1 : slot], work)[0], out=nearest)
         nearest[chosen[slot - 1]] = 0
-        weights = np.cumsum(nearest if rows.kind == SQEUCLIDEAN else nearest * nearest)
+        weights = np.cumsum(nearest if rows.fold == SQEUCLIDEAN else nearest * nearest)
         if weights[-1] > 0:
             chosen[slot] = weights.searchsorted(rng.random() * weights[-1], side="right")
         else:  # only duplicates of chosen points are left

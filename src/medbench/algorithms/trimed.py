@@ -1,15 +1,17 @@
 """trimed (Newling and Fleuret 2017): exact medoids, with most points ruled out unseen."""
 
+from functools import partial
+
 import numpy as np
 
 from medbench.algorithms.clustering import Clustering
-from medbench.algorithms.jit import kernel
-from medbench.algorithms.medoids import total
 from medbench.algorithms.park_jun import alternate
-from medbench.algorithms.rows import Rows, segment
 from medbench.algorithms.seeding import Init, choose_start
-from medbench.algorithms.validation import ROUNDING
-from medbench.algorithms.work import Work
+from medbench.kernels.jit import kernel
+from medbench.kernels.pricing import added_up
+from medbench.kernels.rows import Rows, segment
+from medbench.kernels.validation import ROUNDING
+from medbench.kernels.work import Work
 
 
 def solve(
@@ -20,14 +22,19 @@ def solve(
     init: Init = "k-means++",
     max_iter: int = 1000,
 ) -> Clustering:
-    def mean_distances(rows: Rows, bounds: np.ndarray, work: Work) -> np.ndarray:
-        # The expected cost rests on visiting each cluster's points in random order.
-        visits = np.concatenate([rng.permutation(size) for size in np.diff(bounds)])
-        means = np.full(rows.n, np.inf)
-        work.share(_eliminate, k, int(rows.n**1.5), rows, bounds, visits, means)
-        return means
+    start = choose_start(init, rows, k, rng, work)
+    return alternate(rows, start, partial(mean_distances, rng), max_iter, work)
 
-    return alternate(rows, choose_start(init, rows, k, rng, work), mean_distances, max_iter, work)
+
+def mean_distances(
+    rng: np.random.Generator, rows: Rows, bounds: np.ndarray, work: Work
+) -> np.ndarray:
+    """Infinite for the points that were ruled out."""
+    # The expected cost rests on visiting each cluster's points in random order.
+    visits = np.concatenate([rng.permutation(size) for size in np.diff(bounds)])
+    means = np.full(rows.n, np.inf)
+    work.share(_eliminate, len(bounds) - 1, int(rows.n**1.5), rows, bounds, visits, means)
+    return means
 
 
 @kernel
@@ -38,13 +45,17 @@ def _eliminate(
     operations = 0
     for cluster in range(first, last):
         start, stop = bounds[cluster], bounds[cluster + 1]
-        floors, buffer, best = np.zeros(stop - start), np.empty(stop - start), np.inf
+        floors, buffer, best = (
+            np.zeros(stop - start),
+            np.empty(stop - start, rows.values.dtype),
+            np.inf,
+        )
         for i in visits[start:stop]:
             if floors[i] > best:
                 continue
             distances = segment(rows, start + i, start, buffer)
             operations += len(distances)
-            mean = means[start + i] = total(distances) / len(distances)
+            mean = means[start + i] = added_up(distances) / len(distances)
             best = min(best, mean)
             for j in range(len(floors)):
                 # The slack keeps ties in play, and covers a matrix that was stored rounded.

@@ -1,23 +1,21 @@
 """What changed between two runs, paired instance by instance."""
 
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from medbench.analysis import intervals
-from medbench.analysis.fits import fit_rows, measured
-from medbench.analysis.grid import grid_of, usable
-from medbench.analysis.intervals import Interval
+from medbench.analysis.fits import fit_rows
+from medbench.analysis.grid import measured, others, parts, usable
 from medbench.errors import InputError
-from medbench.store import Run
-from medbench.study.model import Trial
+from medbench.schema import MEASURES, SLOWER, TRIAL
+from medbench.study.statistics import Interval, geometric_mean, mean
 
-TRIAL = list(Trial._fields)
-COST = 1.01  # a ratio
-ARI = 0.02  # a fall
+GATED = {name: measure for name, measure in MEASURES.items() if measure.tolerance}
+KEPT = [*TRIAL, *GATED, "status", "machine", "disturbed", "probe_seconds", "clusters"]
 EXPONENT = 0.25  # a rise
+Outcome = Literal["regression", "ok", "unclear", "not gated"]
 
 
 class Change(NamedTuple):
@@ -25,29 +23,34 @@ class Change(NamedTuple):
     algorithm: str
     measure: str
     interval: Interval
-    outcome: str  # "regression", "ok", "unclear" or "not gated"
+    outcome: Outcome
 
 
-def compare(old: Run, new: Run, threshold: float) -> tuple[list[Change], list[str]]:
-    """The changes, and notes on what was not compared. A regression must be past doubt."""
-    before, after = grid_of(old), grid_of(new)
-    pairs = before.merge(after, on=TRIAL, suffixes=("_old", ""))
-    pairs = pairs[pairs.status_old == "ok"]
-    shared = sorted(set(pairs.experiment))
+def paired(old: pd.DataFrame, new: pd.DataFrame) -> pd.DataFrame:
+    """The trials that finished in the old run and belong to the new study."""
+    pairs = old.loc[old.status == "ok", KEPT].merge(new[KEPT], on=TRIAL, suffixes=("_old", ""))
     if not (pairs.status != "missing").any():
         raise InputError("the two runs have no finished trial in common")
-    for name in shared:
-        if _inputs(old, name) != _inputs(new, name):
-            raise InputError(f"experiment {name} has other data, metric or seed in the two runs")
-    notes = []
-    same_threads = old.study.threads == new.study.threads
+    return pairs
+
+
+def compare(
+    pairs: pd.DataFrame, threshold: float, same_threads: bool
+) -> tuple[list[Change], list[str]]:
+    """The changes, and notes on what was not compared. A regression must be past doubt."""
     timed = same_threads and bool(
         pairs.machine.fillna(pairs.machine_old).eq(pairs.machine_old).all()
     )
-    if not timed:
-        notes.append("Times are not gated on: the runs differ in machine or threads.")
-    if unmatched := (before.status == "ok").sum() - len(pairs):
-        notes.append(f"{unmatched} trials of the old run are not in the new study.")
+    notes = [] if timed else ["Times are not gated on: the runs differ in machine or threads."]
+    pairs = pairs.assign(disturbed=(pairs.disturbed == 1) | (pairs.disturbed_old == 1))
+    if busy := pairs.disturbed.sum():
+        notes.append(
+            f"{busy} trials were disturbed by a busy machine, and their times are left out."
+        )
+    if (pairs.cost.isna() != pairs.cost_old.isna())[pairs.status == "ok"].any():
+        notes.append(
+            "Costs are compared only where both runs have one that is measured from medoids."
+        )
     changes = [
         Change(experiment, algorithm, *found)
         for (experiment, algorithm), part in pairs.groupby(["experiment", "algorithm"], sort=False)
@@ -56,61 +59,60 @@ def compare(old: Run, new: Run, threshold: float) -> tuple[list[Change], list[st
     return changes, notes
 
 
-def _inputs(run: Run, name: str) -> tuple[object, ...]:
-    experiment = run.study.experiments[name]
-    table = run.facts["data"].get(experiment.data, {}).get("values")
-    data = table or run.study.data.get(experiment.data, experiment.data)
-    return run.study.seed, experiment.metric, data
-
-
 def _changes(
     pairs: pd.DataFrame, threshold: float, timed: bool
-) -> Iterator[tuple[str, Interval, str]]:
-    if lost := int((pairs.status != "ok").sum()):
-        yield "trials that no longer finish", Interval(lost, lost, lost), "regression"
+) -> Iterator[tuple[str, Interval, Outcome]]:
+    for what, lost in (
+        ("trials that no longer finish", pairs.status != "ok"),
+        (
+            "trials that now make more than k clusters",
+            (pairs.clusters > pairs.k) & ~(pairs.clusters_old > pairs.k),
+        ),
+    ):
+        if count := int(lost.sum()):
+            yield what, Interval(count, count, count), "regression"
     pairs = usable(pairs)
-    if pairs.empty:
-        return
-    parts = {"": pairs}
-    if pairs.n.nunique() > 1:  # overhead at small sizes would dilute a change in the real work
-        parts[f" at n = {pairs.n.max():,}"] = pairs[pairs.n == pairs.n.max()]
-    for metric, limit in (("seconds", threshold), ("operations", threshold), ("cost", COST)):
-        for where, part in parts.items() if metric == "seconds" else [("", pairs)]:
-            part = part[(part[metric] > 0) & (part[f"{metric}_old"] > 0)]
-            if len(part):
-                ratio = intervals.geometric_mean((part[metric] / part[f"{metric}_old"]).to_numpy())
-                gated = timed or metric != "seconds"
-                yield f"{metric} new / old{where}", ratio, _outcome(ratio, limit, gated)
-    if len(fall := (pairs.ari_old - pairs.ari).dropna()):
-        mean = intervals.mean(fall.to_numpy())
-        yield "ari new − old", Interval(-mean.estimate, -mean.high, -mean.low), _outcome(mean, ARI)
-    curves = pairs.groupby(["k", "noise"])
-    for (k, noise), curve in curves:
-        where = f" at k = {k}, noise = {noise:g}" if len(curves) > 1 else ""
-        for metric in ("seconds", "operations"):
-            if rise := _rise(curve, metric):
-                gated = timed or metric != "seconds"
-                yield (
-                    f"exponent of {metric} new − old{where}",
-                    rise,
-                    _outcome(rise, EXPONENT, gated),
-                )
+    for name, measure in GATED.items():
+        both = pairs.dropna(subset=[name, f"{name}_old"])
+        if measure.better == "higher" and len(both):
+            fall = mean((both[f"{name}_old"] - both[name]).to_numpy())
+            change = Interval(-fall.estimate, -fall.high, -fall.low)
+            yield f"{name} new − old", change, _outcome(fall, measure.tolerance or 0)
+            continue
+        both = both[(both[name] > 0) & (both[f"{name}_old"] > 0)]
+        is_time = measure.nature == "time"
+        both = both[~both.disturbed] if is_time else both
+        limit = threshold if measure.tolerance == SLOWER else measure.tolerance or 0
+        for what, interval, outcome in _ratios(both, name, limit) if len(both) else ():
+            yield what, interval, outcome if timed or not is_time else "not gated"
 
 
-def _rise(curve: pd.DataFrame, metric: str) -> Interval | None:
-    """The two fits' errors are added in quadrature."""
-    curve = measured(measured(curve, metric, "n"), f"{metric}_old", "n")
-    old = fit_rows(curve.assign(machine=curve.machine_old), f"{metric}_old", "n")
-    new = fit_rows(curve, metric, "n")
-    if not (old and new):
-        return None
-    rise = new.exponent - old.exponent
-    down = np.hypot(new.exponent - new.low, old.high - old.exponent)
-    up = np.hypot(new.high - new.exponent, old.exponent - old.low)
-    return Interval(rise, rise - down, rise + up)
+def _ratios(
+    pairs: pd.DataFrame, name: str, limit: float
+) -> Iterator[tuple[str, Interval, Outcome]]:
+    measure, spans = MEASURES[name], {"": pairs}
+    if measure.nature != "count" and pairs.n.nunique() > 1:  # overhead dilutes a change at small n
+        spans[f" at n = {pairs.n.max():,}"] = pairs[pairs.n == pairs.n.max()]
+    for where, part in spans.items():
+        ratio = geometric_mean((part[name] / part[f"{name}_old"]).to_numpy())
+        outcome = _outcome(ratio, limit)
+        if outcome == "regression" and measure.nature == "time":
+            # A neighbour on the same core makes no trial wait, but it slows the probe too.
+            machine = np.log(part.probe_seconds / part.probe_seconds_old).mean()
+            outcome = "unclear" if ratio.low <= limit * np.exp(machine) else outcome
+        yield f"{name} new / old{where}", ratio, outcome
+    for setting, curve in parts(pairs, others("n")) if measure.fitted else ():
+        curve = measured(curve, name)
+        old = fit_rows(
+            curve.assign(**{name: curve[f"{name}_old"], "machine": curve.machine_old}), name, "n"
+        )
+        if old and (new := fit_rows(curve, name, "n")):
+            rise = new.exponent - old.exponent  # the two fits' errors add in quadrature
+            down = np.hypot(new.exponent - new.low, old.high - old.exponent)
+            up = np.hypot(new.high - new.exponent, old.exponent - old.low)
+            change, where = Interval(rise, rise - down, rise + up), setting and f" at {setting}"
+            yield f"exponent of {name} new − old{where}", change, _outcome(change, EXPONENT)
 
 
-def _outcome(interval: Interval, limit: float, gated: bool = True) -> str:
-    if not gated:
-        return "not gated"
+def _outcome(interval: Interval, limit: float) -> Outcome:
     return "regression" if interval.low > limit else "ok" if interval.high <= limit else "unclear"

@@ -6,63 +6,61 @@ from itertools import combinations
 
 import numpy as np
 import pandas as pd
-from scipy import optimize
 
-from medbench.analysis.grid import usable
+from medbench.analysis.finding import FEWEST_SIZES
+from medbench.analysis.grid import measured, nature_of, others, usable
 from medbench.analysis.growth import Growth, fit_growth
-
-FITTED = (
-    "seconds",
-    "operations",
-    "iterations",
-    "seconds_per_iteration",
-    "operations_per_iteration",
-    "peak_bytes",
-)
-REACH = 10  # how far past the largest size a fit is extrapolated
+from medbench.schema import AXES, MEASURES, VARIABLES
+from medbench.study.model import Study
 
 
 @dataclass(frozen=True)
 class Fit:
     experiment: str
     algorithm: str
-    metric: str
+    measure: str
     variable: str
-    held: int  # k for a curve in n, and n for a curve in k
-    noise: float
+    held: dict[str, float]  # the other axes
     smallest: int
     largest: int
     growth: Growth
 
 
-def fit_rows(rows: pd.DataFrame, metric: str, variable: str) -> Growth | None:
-    """None unless three sizes have the metric. A size counts only if all its rows have it."""
-    rows = measured(rows, metric, variable)
+def fit_rows(rows: pd.DataFrame, measure: str, variable: str) -> Growth | None:
+    """None unless three sizes have the measure. `rows` are `measured` ones."""
     if rows[variable].nunique() < 3:
         return None
-    machines = (
-        rows.machine.fillna("") if "seconds" in metric and rows.machine.nunique() > 1 else None
+    mixed = MEASURES[measure].nature == "time" and rows.machine.nunique() > 1
+    return fit_growth(
+        rows[variable],
+        rows[measure],
+        nature=nature_of(rows, measure),
+        machines=rows.machine.fillna("") if mixed else None,
+        overhead=measure != "iterations",
+        variable=variable,
     )
-    overhead = metric != "iterations"
-    return fit_growth(rows[variable], rows[metric], machines=machines, overhead=overhead)
 
 
-def measured(rows: pd.DataFrame, metric: str, variable: str) -> pd.DataFrame:
-    return rows[(rows[metric] > 0).groupby(rows[variable]).transform("all").astype(bool)]
+def fewest_sizes(study: Study, experiment: str) -> int:
+    """Automatic sweeps cross one another, and three crossings are no curve."""
+    return FEWEST_SIZES if study.experiments[experiment].is_auto else 3
 
 
-def fits_of(grid: pd.DataFrame) -> list[Fit]:
+def fits_of(study: Study, grid: pd.DataFrame) -> list[Fit]:
     fits, rows = [], usable(grid)
-    for variable, other in (("n", "k"), ("k", "n")):
-        curves = rows.groupby(["experiment", "algorithm", other, "noise"], sort=False)
-        for (experiment, algorithm, held, noise), curve in curves:
-            for metric in FITTED if curve[variable].nunique() >= 3 else ():
-                if growth := fit_rows(curve, metric, variable):
-                    sizes = measured(curve, metric, variable)[variable]
-                    span = int(sizes.min()), int(sizes.max())
-                    fits.append(
-                        Fit(experiment, algorithm, metric, variable, held, noise, *span, growth)
-                    )
+    for variable in (name for name in VARIABLES if rows[name].nunique() >= 3):
+        curves = rows.groupby(["experiment", "algorithm", *others(variable)], sort=False)
+        for (experiment, algorithm, *levels), curve in curves:
+            if curve[variable].nunique() < fewest_sizes(study, experiment):
+                continue
+            held = dict(zip(others(variable), levels, strict=True))
+            for measure in (
+                name for name in MEASURES if MEASURES[name].fitted and curve[name].any()
+            ):
+                part = measured(curve, measure)
+                if growth := fit_rows(part, measure, variable):
+                    span = int(part[variable].min()), int(part[variable].max())
+                    fits.append(Fit(experiment, algorithm, measure, variable, held, *span, growth))
     return fits
 
 
@@ -72,28 +70,24 @@ def find(fits: list[Fit], **wanted: object) -> list[Fit]:
 
 def fits_frame(fits: list[Fit]) -> pd.DataFrame:
     columns = ["experiment", "algorithm", "metric", "variable", "exponent", "low", "high"]
-    columns += ["n", "k", "noise", "smallest", "largest", "formula", "poor_fit", "notes"]
+    columns += [*AXES, "smallest", "largest", "formula", "poor_fit", "notes"]
     rows = [
         vars(fit)
         | vars(fit.growth)
-        | {"k" if fit.variable == "n" else "n": fit.held}
-        | {"formula": fit.growth.formula(fit.variable), "notes": "; ".join(fit.growth.notes)}
+        | {axis: level for axis, level in fit.held.items() if level or axis not in VARIABLES}
+        | {"metric": fit.measure, "formula": fit.growth.formula(fit.variable)}
+        | {"notes": "; ".join(fit.growth.notes)}
         for fit in fits
     ]
-    frame = pd.DataFrame(rows, columns=columns).astype({"n": "Int64", "k": "Int64"})
+    frame = pd.DataFrame(rows, columns=columns).astype(dict.fromkeys(VARIABLES, "Int64"))
     return frame.round(dict.fromkeys(["exponent", "low", "high"], 4))
 
 
-def crossings(fits: list[Fit]) -> Iterator[tuple[Fit, Fit, float, bool]]:
-    """Where two curves cross: the lower one after that, the other, n, and if n was measured."""
+def crossings(fits: list[Fit]) -> Iterator[tuple[Fit, Fit, float]]:
+    """Where two curves cross among the measured sizes: the lower after that, the other, and n."""
     for one, other in combinations(fits, 2):
         low, high = max(one.smallest, other.smallest), min(one.largest, other.largest)
-
-        def lead(n: np.ndarray, one: Fit = one, other: Fit = other) -> np.ndarray:
-            return one.growth.predict(n) - other.growth.predict(n)
-
-        sizes = np.geomspace(low, max(low, REACH * high), 200)
-        leads = lead(sizes)
-        for at in np.flatnonzero(leads[:-1] * leads[1:] < 0):
-            n = float(optimize.brentq(lead, sizes[at], sizes[at + 1]))
-            yield (one, other, n, n <= high) if leads[at] > 0 else (other, one, n, n <= high)
+        sizes = np.geomspace(low, max(low, high), 2000)
+        ahead = one.growth.predict(sizes) < other.growth.predict(sizes)
+        for at in np.flatnonzero(ahead[1:] != ahead[:-1]):
+            yield (other, one, sizes[at]) if ahead[at] else (one, other, sizes[at])

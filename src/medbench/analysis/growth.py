@@ -1,17 +1,19 @@
 """Fit overhead + scale * n^exponent, with a 95% interval on the exponent.
 
 The curve is fitted on a log scale. The interval holds every exponent that, with its own best
-overhead and scale, fits nearly as well as the best one (a profile F interval).
+overhead and scale, fits nearly as well as the best one (a profile F interval). That trusts the
+model, which real timings do not follow, so it is then widened to all that `slopes` allows.
 """
 
 from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 from scipy import special
 
 from medbench.analysis.levels import Levels, levels_of
-from medbench.errors import InputError
+from medbench.analysis.slopes import DRIFTS, hidden_term, slope_of
+from medbench.errors import InputError, unknown
 
 STEP = 0.01
 EXPONENTS = np.arange(STEP, 8, STEP)
@@ -32,7 +34,7 @@ class Growth:
     poor_fit: bool = False
     notes: tuple[str, ...] = ()
 
-    def predict(self, sizes: Any) -> np.ndarray:
+    def predict(self, sizes: ArrayLike) -> np.ndarray:
         return self.overhead + self.scale * np.asarray(sizes, dtype=float) ** self.exponent
 
     def formula(self, variable: str = "n") -> str:
@@ -40,13 +42,47 @@ class Growth:
         return f"{self.overhead:.3g} + {power}" if self.overhead else power
 
 
-def fit_growth(sizes: Any, values: Any, *, machines: Any = None, overhead: bool = True) -> Growth:
+def fit_growth(
+    sizes: ArrayLike,
+    values: ArrayLike,
+    *,
+    nature: str = "time",
+    machines: ArrayLike | None = None,
+    overhead: bool = True,
+    variable: str = "n",
+) -> Growth:
     """Fit the growth of `values` in `sizes`: two flat arrays, where replicates repeat a size.
 
+    `nature` is "time", "memory" or "count". A count has no drift, so its interval is tighter.
     `machines` labels each value, so that their unequal speeds are taken out first.
     `overhead=False` fits a plain power, for quantities that have no fixed part.
     """
-    levels = levels_of(*_checked(sizes, values, machines))
+    if nature not in DRIFTS:
+        raise unknown("nature", nature, DRIFTS)
+    labels = None if machines is None else np.asarray(machines)
+    levels = levels_of(*_checked(sizes, values), labels)
+    fit = _widened(_fit(levels, overhead), levels, nature)
+    return replace(
+        fit, notes=(*fit.notes, *(_n_log_n(fit, levels.sizes) if variable == "n" else ()))
+    )
+
+
+def _widened(fit: Growth, levels: Levels, nature: str) -> Growth:
+    slope, drift = slope_of(levels, nature), DRIFTS[nature]
+    if nature == "count":
+        hidden = hidden_term(levels, np.floor(fit.exponent + 0.25))
+        if hidden and hidden.power > fit.high:
+            note = f"a term that grows as the power {hidden.power:.1f} is gaining on the rest"
+            return replace(fit, high=hidden.power + 0.1, notes=(*fit.notes, note))
+        return replace(fit, high=max(fit.high, slope.estimate)) if fit.poor_fit else fit
+    low = min(fit.low, max(slope.low, 0))
+    if slope.is_flat and drift.hides_growth:
+        note = "a fixed cost may hide faster growth; add larger sizes"
+        return replace(fit, low=low, high=np.inf, notes=(*fit.notes, note))
+    return replace(fit, low=low, high=max(fit.high, slope.high))
+
+
+def _fit(levels: Levels, overhead: bool) -> Growth:
     line, line_misfit = _line(levels)
     if not overhead or line.high < 0 or line.exponent < 0:
         return _with_notes(_covering_zero(line, levels), levels, line_misfit, parameters=2)
@@ -56,7 +92,7 @@ def fit_growth(sizes: Any, values: Any, *, machines: Any = None, overhead: bool 
     return _with_notes(curve, levels, misfit, parameters=3)
 
 
-def _checked(sizes: Any, values: Any, machines: Any) -> tuple[np.ndarray, np.ndarray, Any]:
+def _checked(sizes: ArrayLike, values: ArrayLike) -> tuple[np.ndarray, np.ndarray]:
     try:
         sizes, values = np.asarray(sizes, dtype=float), np.asarray(values, dtype=float)
     except (TypeError, ValueError) as error:
@@ -68,7 +104,7 @@ def _checked(sizes: Any, values: Any, machines: Any) -> tuple[np.ndarray, np.nda
             raise InputError(f"every {name} must be positive and finite, not {bad[0]:g}")
     if (distinct := len(np.unique(sizes))) < 3:
         raise InputError(f"a growth fit needs at least 3 different sizes, not {distinct}")
-    return sizes, values, None if machines is None else np.asarray(machines)
+    return sizes, values
 
 
 def _centred(values: np.ndarray, weights: np.ndarray) -> np.ndarray:
@@ -174,7 +210,7 @@ def _unsure(line: Growth, levels: Levels, line_misfit: float) -> Growth:
     line = replace(line, low=min(line.low, 0.0), high=max(line.high, 0.0))
     if not (hinted or _rises(levels)) and len(levels.sizes) + levels.freedom > 4:
         flat = _with_notes(line, levels, line_misfit, parameters=2)
-        note = "no sure growth at these sizes, though a fixed overhead could hide some"
+        note = "no sure growth at these sizes"
         return replace(flat, notes=(note, *flat.notes))
     note = "too little of the growth is seen to pin down an exponent; add larger sizes"
     return replace(line, high=max(line.high, _curve(levels)[0].high), notes=(note,))
@@ -188,11 +224,15 @@ def _with_notes(fit: Growth, levels: Levels, misfit: float, parameters: int) -> 
     if poor:
         last = (logs[-1] - logs[-2]) / np.log(sizes[-1] / sizes[-2])
         notes.append(
-            f"a single power fits badly (off by up to {np.expm1(miss):.0%}), as after a cache "
-            f"cliff or a change of regime; between the two largest sizes the slope is {last:z.2f}"
+            f"a single power fits badly (off by up to {np.expm1(miss):.0%}); "
+            f"between the two largest sizes the slope is {last:z.2f}"
         )
-    if sizes[0] > 1:
-        n_log_n = 1 + np.log(np.log(sizes[-1]) / np.log(sizes[0])) / np.log(sizes[-1] / sizes[0])
-        if 0.75 < fit.exponent < n_log_n + 0.25 and fit.low <= n_log_n <= fit.high + 0.03:
-            notes.append(f"cannot be told from n log n, which looks like n^{n_log_n:.2f} here")
     return replace(fit, poor_fit=poor, notes=tuple(notes))
+
+
+def _n_log_n(fit: Growth, sizes: np.ndarray) -> list[str]:
+    if sizes[0] <= 1:
+        return []
+    looks = 1 + np.log(np.log(sizes[-1]) / np.log(sizes[0])) / np.log(sizes[-1] / sizes[0])
+    alike = 0.75 < fit.exponent < looks + 0.25 and fit.low <= looks <= fit.high + 0.03
+    return [f"cannot be told from n log n, which looks like n^{looks:.2f} here"] * bool(alike)

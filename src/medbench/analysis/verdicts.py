@@ -1,41 +1,40 @@
 """Judge each claim of a study against the rows of a run."""
 
 import math
-from collections.abc import Iterator
-from dataclasses import dataclass, field, replace
-from itertools import product
+from collections.abc import Collection, Iterator
+from dataclasses import replace
 
-import numpy as np
 import pandas as pd
 
-from medbench.analysis import intervals
-from medbench.analysis.fits import fit_rows, measured
-from medbench.analysis.grid import INSTANCE, largest_shared, select, usable
-from medbench.analysis.growth import Growth
-from medbench.analysis.intervals import Interval
-from medbench.study.claim import Claim, Verdict
+from medbench.analysis.finding import (
+    FEWEST_REPLICATES,
+    FEWEST_SIZES,
+    SEVERITY,
+    Finding,
+    Undecidable,
+)
+from medbench.analysis.fits import fit_rows
+from medbench.analysis.grid import INSTANCE, largest_shared, measured, others, parts, select, usable
+from medbench.analysis.orders import judge_order
+from medbench.schema import MEASURES
+from medbench.study.claim import Claim
 from medbench.study.model import Study
+from medbench.study.statistics import STATISTICS, Interval
 
-FEWEST_SIZES = 4
-FEWEST_REPLICATES = 3
-SEVERITY = {"refuted": 0, "inconclusive": 1, "supported": 2}
-
-
-@dataclass(frozen=True)
-class Finding:
-    verdict: Verdict
-    interval: Interval = field(default=Interval(math.nan, math.nan, math.nan))
-    notes: tuple[str, ...] = ()
-    evidence: pd.Series | None = None  # by size for an exponent, else one value per instance
-    growth: Growth | None = None
+POOLED = ("n", "noise")  # by a claim that is not about growth
 
 
-class Undecidable(Exception):
-    """The rows cannot speak to the claim; the message says why."""
-
-
-def findings_of(study: Study, grid: pd.DataFrame) -> dict[str, Finding]:
-    return {name: judge(claim, study, grid) for name, claim in study.claims.items()}
+def findings_of(
+    study: Study, grid: pd.DataFrame, unfinished: Collection[str] = ()
+) -> dict[str, Finding]:
+    """`unfinished` names the experiments whose automatic sizes were cut short."""
+    findings = {name: judge(claim, study, grid) for name, claim in study.claims.items()}
+    for name, finding in findings.items():
+        if set(study.experiments_of(study.claims[name])) & set(unfinished):
+            findings[name] = replace(
+                finding, verdict="inconclusive", notes=("the run is unfinished",)
+            )
+    return findings
 
 
 def verdicts_frame(study: Study, findings: dict[str, Finding]) -> pd.DataFrame:
@@ -52,7 +51,7 @@ def judge(claim: Claim, study: Study, grid: pd.DataFrame) -> Finding:
     found = {}
     for label, algorithm, rows in _cases(claim, study, grid):
         try:
-            found[label] = _judge_case(claim, algorithm, rows)
+            found[label] = _judge_case(claim, study, algorithm, rows)
         except Undecidable as reason:
             found[label] = Finding("inconclusive", notes=(str(reason),))
 
@@ -61,9 +60,9 @@ def judge(claim: Claim, study: Study, grid: pd.DataFrame) -> Finding:
         margin = min(interval.low - claim.floor, claim.ceiling - interval.high)
         return SEVERITY[found[label].verdict], margin
 
+    if len(found) <= 1:
+        return next(iter(found.values()), Finding("inconclusive", notes=("it has no trials",)))
     label = min(found, key=favour)
-    if len(found) == 1:
-        return found[label]
     note = f"the least favourable of {len(found)} cases: {label}"
     return replace(found[label], notes=(note, *found[label].notes))
 
@@ -71,45 +70,69 @@ def judge(claim: Claim, study: Study, grid: pd.DataFrame) -> Finding:
 def _cases(
     claim: Claim, study: Study, grid: pd.DataFrame
 ) -> Iterator[tuple[str, str, pd.DataFrame]]:
-    apart = ["k"]
-    if claim.statistic == "exponent":
-        apart = ["k" if claim.variable == "n" else "n", "noise"]
-    apart = [column for column in apart if column not in claim.where.chosen()]
-    for experiment, algorithm in product(study.experiments_of(claim), claim.algorithm):
+    subjects = list(study.subjects(claim))
+    if claim.formula:  # one experiment may vary n, and another k
+        rows = grid[grid.experiment.isin(study.experiments_of(claim))]
+        for algorithm in dict.fromkeys(algorithm for _, algorithm in subjects):
+            yield algorithm, algorithm, select(rows, algorithm=algorithm)
+        return
+    apart = others(*(claim.swept or POOLED), *claim.where.chosen())
+    for experiment, algorithm in subjects:
         rows = select(grid, experiment=experiment)
-        rows = rows[rows.algorithm.isin([algorithm, claim.baseline])]
-        varying = [column for column in apart if rows[column].nunique() > 1]
-        for values, part in rows.groupby(varying) if varying else [((), rows)]:
-            setting = [f"{name} = {value:g}" for name, value in zip(varying, values, strict=True)]
-            yield ", ".join([f"{algorithm} in {experiment}", *setting]), algorithm, part
+        cases = list(parts(rows[rows.algorithm.isin([algorithm, claim.baseline])], apart))
+        if claim.swept and _is_auto(study, rows):  # its sweeps of other variables are no cases
+            cases = [c for c in cases if c[1][claim.variable].nunique() >= FEWEST_SIZES] or cases
+        for setting, part in cases:
+            yield (
+                ", ".join(filter(None, [f"{algorithm} in {experiment}", setting])),
+                algorithm,
+                part,
+            )
 
 
-def _judge_case(claim: Claim, algorithm: str, rows: pd.DataFrame) -> Finding:
+def _is_auto(study: Study, rows: pd.DataFrame) -> bool:
+    return any(study.experiments[name].is_auto for name in rows.experiment.unique())
+
+
+def _judge_case(claim: Claim, study: Study, algorithm: str, rows: pd.DataFrame) -> Finding:
     names = [algorithm, *filter(None, [claim.baseline])]
     settings = [claim.where.chosen()]
     settings += [settings[0] | claim.control.chosen()] if claim.control else []
-    parts, notes = zip(*(_rows_at(setting, rows, names) for setting in settings), strict=True)
-    left_out = tuple(dict.fromkeys(note for each in notes for note in each))
-    if claim.statistic == "exponent":
-        return _exponent(claim, parts[0], left_out, timed_out=(rows.status == "timeout").any())
-    values = _contrast(claim, parts[0], names)
+    is_auto = _is_auto(study, rows)
+    chosen = [
+        _rows_at(setting, rows, names, forgiving=is_auto and bool(claim.swept))
+        for setting in settings
+    ]
+    left_out = tuple(dict.fromkeys(note for _, _, notes in chosen for note in notes))
+    if not (summarise := STATISTICS[claim.statistic].summarise):
+        good, failed, _ = chosen[0]
+        finding = _growth(claim, study, algorithm, good, is_auto)
+        return _qualified(replace(finding, notes=(*left_out, *finding.notes)), claim, good, failed)
+    values = _contrast(claim, chosen[0][0], names)
     if claim.control:
-        changed = [level for level in claim.control.chosen() if level in INSTANCE]
-        control = _contrast(claim, parts[1], names).droplevel(changed)
+        changed = list(claim.control.chosen())
+        control = _contrast(claim, chosen[1][0], names).droplevel(changed)
         values = _against(claim, values.droplevel(changed), control)
     if len(values) < FEWEST_REPLICATES:
-        raise Undecidable(f"it needs {FEWEST_REPLICATES} replicates and has {len(values)}")
-    interval = _summary(claim, values.to_numpy())
+        busy = MEASURES[claim.measure].nature == "time" and (rows.disturbed == 1).any()
+        calm = " that the machine did not disturb" * bool(busy)
+        raise Undecidable(f"it needs {FEWEST_REPLICATES} replicates{calm} and has {len(values)}")
+    sample = values.to_numpy()
+    if claim.counting:
+        sample = claim.counting.clears_floor(sample) & claim.counting.clears_ceiling(sample)
+    interval = summarise(sample)
     return Finding(claim.judge(interval.low, interval.high), interval, left_out, values)
 
 
-def _rows_at(setting: dict, rows: pd.DataFrame, names: list[str]) -> tuple[pd.DataFrame, list[str]]:
-    """The rows to judge by, and a note for each reason that sizes were left out."""
+def _rows_at(
+    setting: dict[str, object], rows: pd.DataFrame, names: list[str], forgiving: bool
+) -> tuple[pd.DataFrame, pd.DataFrame, list[str]]:
+    """The rows to judge by, those that failed, and a note for each reason that sizes were left out."""
     rows = select(rows, **{key: value for key, value in setting.items() if value != "largest"})
     for name in names:
         if not (rows.algorithm == name).any():
             raise Undecidable(f"the run has no trials of {name} for it")
-    for status, what in (("missing", "have not run"), ("error", "ended in error")):
+    for status, what in (("missing", "have not run"), ("error", "ended in error"))[: 2 - forgiving]:
         if count := (rows.status == status).sum():
             raise Undecidable(f"{count} of its {len(rows)} trials {what}")
     failed, rows = rows[rows.status != "ok"], usable(rows)
@@ -123,49 +146,92 @@ def _rows_at(setting: dict, rows: pd.DataFrame, names: list[str]) -> tuple[pd.Da
     if setting.get("n") == "largest":
         rows = select(rows, n=largest_shared(rows))
         notes += [f"at n = {n:,}" for n in set(rows.n)]
-    return rows, notes
+    return rows, failed, notes
 
 
-def _exponent(claim: Claim, rows: pd.DataFrame, notes: tuple[str, ...], timed_out: bool) -> Finding:
-    rows = measured(rows, claim.metric, claim.variable)
-    replicates = rows.groupby(claim.variable).size()
-    if rows.empty:
-        raise Undecidable(f"the rows have no {claim.metric} above zero")
-    if len(replicates) < FEWEST_SIZES:
-        shortfall = f"it needs {FEWEST_SIZES} values of {claim.variable} and has {len(replicates)}"
-        raise Undecidable("; ".join([shortfall, *notes]))
-    if replicates.min() < FEWEST_REPLICATES:
-        raise Undecidable(f"it needs {FEWEST_REPLICATES} replicates and has {replicates.min()}")
-    growth = fit_rows(rows, claim.metric, claim.variable)
+def _growth(
+    claim: Claim, study: Study, algorithm: str, rows: pd.DataFrame, is_auto: bool
+) -> Finding:
+    measure, entrant = MEASURES[claim.measure], study.entrants()[algorithm]
+    having = measured(rows, claim.measure)
+    if having.empty:
+        raise Undecidable(_absence(claim, rows, f"the rows have no {measure.title} above zero"))
+    replicates = rows[rows.n.isin(having.n)].groupby(others()).size().min()
+    if replicates < FEWEST_REPLICATES and not is_auto:
+        raise Undecidable(f"it needs {FEWEST_REPLICATES} replicates and has {replicates}")
+    if claim.formula:
+        witness = None
+        if claim.measure in ("seconds", "cpu_seconds"):
+            witness = "operations" if entrant.is_builtin else "instructions"
+        elif claim.measure == "seconds_per_iteration" and entrant.is_builtin:
+            witness = "operations_per_iteration"
+        finding = judge_order(claim.formula, claim.measure, rows, witness)
+        if (
+            finding.verdict == "inconclusive"
+            and witness == "instructions"
+            and rows.instructions.isna().all()
+        ):
+            needs = (
+                "Valgrind on PATH and a budget in which it can start"
+                if is_auto
+                else "Valgrind on PATH and instructions = true"
+            )
+            return replace(
+                finding, notes=(*finding.notes, f"instruction counts would help; they need {needs}")
+            )
+        return finding
+    if (sizes := having[claim.variable].nunique()) < FEWEST_SIZES:
+        return Finding(
+            "inconclusive",
+            notes=(f"it needs {FEWEST_SIZES} values of {claim.variable} and has {sizes}",),
+        )
+    growth = fit_rows(having, claim.measure, claim.variable)
     assert growth
-    verdict = claim.judge(growth.low, growth.high)
-    if verdict == "supported" and timed_out and claim.ceiling < math.inf:
-        verdict, notes = "inconclusive", (*notes, "the sizes that timed out may grow faster")
-    evidence = rows.set_index(claim.variable)[claim.metric]
     interval = Interval(growth.exponent, growth.low, growth.high)
-    return Finding(verdict, interval, (*notes, *growth.notes), evidence, growth)
+    evidence = having.set_index(claim.variable)[claim.measure]
+    return Finding(claim.judge(growth.low, growth.high), interval, growth.notes, evidence, growth)
+
+
+def _qualified(finding: Finding, claim: Claim, good: pd.DataFrame, failed: pd.DataFrame) -> Finding:
+    notes, verdict = finding.notes, finding.verdict
+    if (
+        MEASURES[claim.measure].nature == "time"
+        and (measured(good, claim.measure).disturbed == 1).any()
+    ):
+        notes += ("the machine was busy, so some times have their wait for a processor taken out",)
+    has_ceiling = claim.formula.bounds_above if claim.formula else claim.ceiling < math.inf
+    beyond = (failed.status == "timeout") | (
+        (failed.status == "error") & (failed.n >= good.n.max())
+    )
+    if verdict == "supported" and has_ceiling and beyond.any():
+        verdict, notes = "inconclusive", (*notes, "the sizes that did not finish may grow faster")
+    return replace(finding, verdict=verdict, notes=notes)
+
+
+def _absence(claim: Claim, rows: pd.DataFrame, fact: str) -> str:
+    causes = rows.reason[rows[claim.measure].isna()].dropna()
+    if claim.measure == "instructions":
+        return f"{fact}; they are counted for functions and estimators, with Valgrind on PATH"
+    if "cost" in claim.measure and rows.centres.notna().any():
+        return f"{fact} that can be compared: format 1 measured some costs from means; run it again"
+    return f"{fact} ({causes.iloc[0]})" if len(causes) else fact
 
 
 def _contrast(claim: Claim, rows: pd.DataFrame, names: list[str]) -> pd.Series:
     """One value per instance: the algorithm's, set against the baseline's if there is one."""
-    if absent := rows[claim.metric].isna().sum():
-        raise Undecidable(f"{absent} of its {len(rows)} rows have no {claim.metric}")
-    own, *baseline = (select(rows, algorithm=n).set_index(INSTANCE)[claim.metric] for n in names)
+    if absent := rows[claim.measure].isna().sum():
+        fact = f"{absent} of its {len(rows)} rows have no {MEASURES[claim.measure].title}"
+        raise Undecidable(_absence(claim, rows, fact))
+    if MEASURES[claim.measure].nature == "time":
+        rows = rows[rows.disturbed != 1]
+    own, *baseline = (select(rows, algorithm=n).set_index(INSTANCE)[claim.measure] for n in names)
     return _against(claim, own, baseline[0]) if baseline else own
 
 
-def _against(claim: Claim, values: pd.Series, others: pd.Series) -> pd.Series:
-    values, others = values.align(others, join="inner")
-    if claim.statistic == "difference":
-        return values - others
-    if (values <= 0).any() or (others <= 0).any():
-        raise Undecidable(f"a ratio needs every {claim.metric} to be above zero")
-    return values / others
-
-
-def _summary(claim: Claim, values: np.ndarray) -> Interval:
-    if claim.counting:
-        counted = claim.counting.clears_floor(values) & claim.counting.clears_ceiling(values)
-        return intervals.share(counted)
-    summarise = {"ratio": intervals.geometric_mean, "spread": intervals.spread}
-    return summarise.get(claim.statistic, intervals.mean)(values)
+def _against(claim: Claim, values: pd.Series, references: pd.Series) -> pd.Series:
+    values, references = values.align(references, join="inner")
+    if STATISTICS[claim.statistic].contrast == "-":
+        return values - references
+    if (values <= 0).any() or (references <= 0).any():
+        raise Undecidable(f"a ratio needs every {MEASURES[claim.measure].title} to be above zero")
+    return values / references

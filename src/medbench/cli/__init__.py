@@ -7,8 +7,9 @@ import click
 
 from medbench import __version__
 from medbench.cli.analyse import check, compare, fit, plot
+from medbench.cli.cluster import cluster
 from medbench.cli.listing import list_all
-from medbench.cli.run import run
+from medbench.cli.run import audit, run
 from medbench.errors import InputError
 from medbench.report.text import plain
 
@@ -17,6 +18,8 @@ class OneLineErrors(click.Group):
     def invoke(self, ctx: click.Context) -> Any:
         try:
             return super().invoke(ctx)
+        except MemoryError:
+            status, message = 2, "Error: there is not enough memory"
         except KeyboardInterrupt:
             status, message = 130, "Interrupted."
         except BrokenPipeError:
@@ -34,7 +37,7 @@ class OneLineErrors(click.Group):
 
 @click.group(
     cls=OneLineErrors,
-    commands=[run, plot, check, fit, compare, list_all],
+    commands=[run, audit, cluster, plot, check, fit, compare, list_all],
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 @click.version_option(__version__)

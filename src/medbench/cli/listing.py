@@ -8,21 +8,20 @@ import click
 @click.command("list")
 def list_all() -> None:
     """Show the algorithms, data sets and studies."""
-    from medbench.algorithms.catalog import ALGORITHMS, METRICS
+    from medbench.algorithms.catalogue import ALGORITHMS
     from medbench.datasets import BUNDLED
     from medbench.datasets.generators import GENERATORS
     from medbench.files import read_text
+    from medbench.kernels.metrics import METRICS
+    from medbench.study.entrant import BUILT_IN
     from medbench.study.load import bundled_studies
-    from medbench.study.model import BUILT_IN
 
     studies = bundled_studies()
     sections = {
         "Algorithms": [
             (
                 name,
-                ALGORITHMS[name].summary
-                if name in ALGORITHMS
-                else f"{each.builtin} with no matrix",
+                ALGORITHMS[name].summary if name in ALGORITHMS else f"{each.target} with no matrix",
             )
             for name, each in BUILT_IN.items()
         ],

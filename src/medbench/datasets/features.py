@@ -4,8 +4,8 @@ import re
 
 import numpy as np
 
-from medbench.datasets.sheet import Sheet
 from medbench.errors import InputError
+from medbench.tables.sheet import Sheet
 
 INDEX_NAME = re.compile(
     r"|#|unnamed: \d+|(.*[ _.])?(id|idx|index)|no\.?|nr\.?|row(.?names?)?", re.I

@@ -5,6 +5,8 @@ from typing import ClassVar, Literal, Self
 import numpy as np
 from pydantic import BaseModel, ConfigDict, Field, PositiveFloat, model_validator
 
+from medbench.schema import Cell
+
 Sample = tuple[np.ndarray, np.ndarray]  # points, and their true clusters
 Point = tuple[float, float]
 UNLABELLED = -1  # left out of the Rand indices
@@ -12,9 +14,9 @@ UNLABELLED = -1  # left out of the Rand indices
 
 class Generator(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
-    default_noise: ClassVar[float | None] = None  # None where noise has no meaning
+    axes: ClassVar[dict[str, float | None]] = {}  # that it can vary beyond n and k, with defaults
 
-    def draw(self, n: int, k: int, noise: float, rng: np.random.Generator) -> Sample:
+    def draw(self, at: Cell, rng: np.random.Generator) -> Sample:
         raise NotImplementedError
 
 
@@ -26,7 +28,7 @@ def _equal_clusters(n: int, count: int) -> np.ndarray:
 class Table5(Generator):
     """Park and Jun's three Gaussian clusters; noise replaces that share of the last."""
 
-    default_noise = 0.1
+    axes: ClassVar = {"noise": 0.1}
     generator: Literal["table5"] = "table5"
     means: list[Point] = Field(default=[(0, 0), (6, -1), (6, 2)], min_length=1)
     deviations: list[PositiveFloat] = [1.5, 0.5, 0.5]
@@ -39,7 +41,8 @@ class Table5(Generator):
             raise ValueError("means and deviations must be equally long")
         return self
 
-    def draw(self, n: int, k: int, noise: float, rng: np.random.Generator) -> Sample:
+    def draw(self, at: Cell, rng: np.random.Generator) -> Sample:
+        n, noise = at.n, at.noise or 0.0
         labels = _equal_clusters(n, len(self.means))
         source = labels.copy()
         source[n - round(noise * (n // len(self.means))) :] = len(self.means)
@@ -51,13 +54,13 @@ class Table5(Generator):
 class Outliers(Generator):
     """Table 5's clusters, with the noise share of all points thrown far away."""
 
-    default_noise = 0.02
+    axes: ClassVar = {"noise": 0.02}
     generator: Literal["outliers"] = "outliers"
     distance: PositiveFloat = 50  # from the mean; each lands between this and twice this
 
-    def draw(self, n: int, k: int, noise: float, rng: np.random.Generator) -> Sample:
-        points, labels = Table5().draw(n, k, 0.0, rng)
-        far = rng.choice(n, round(noise * n), replace=False)
+    def draw(self, at: Cell, rng: np.random.Generator) -> Sample:
+        points, labels = Table5().draw(at._replace(noise=0.0), rng)
+        far = rng.choice(at.n, round((at.noise or 0) * at.n), replace=False)
         radii = self.distance * rng.uniform(1, 2, len(far))
         points[far], labels[far] = points.mean(axis=0) + _around(radii, rng), UNLABELLED
         return points, labels
@@ -70,9 +73,9 @@ class Elongated(Generator):
     length: PositiveFloat = 15  # standard deviation along a stripe
     separation: PositiveFloat = 8
 
-    def draw(self, n: int, k: int, noise: float, rng: np.random.Generator) -> Sample:
-        labels = _equal_clusters(n, k)
-        points = rng.standard_normal((n, 2)) * [self.length, 1]
+    def draw(self, at: Cell, rng: np.random.Generator) -> Sample:
+        labels = _equal_clusters(at.n, at.k)
+        points = rng.standard_normal((at.n, 2)) * [self.length, 1]
         points[:, 1] += self.separation * labels
         return points, labels
 
@@ -83,23 +86,24 @@ class Rings(Generator):
     generator: Literal["rings"] = "rings"
     thickness: PositiveFloat = 0.1
 
-    def draw(self, n: int, k: int, noise: float, rng: np.random.Generator) -> Sample:
-        labels = _equal_clusters(n, k)
+    def draw(self, at: Cell, rng: np.random.Generator) -> Sample:
+        labels = _equal_clusters(at.n, at.k)
         return _around(rng.normal(labels + 1, self.thickness), rng), labels
 
 
 class Blobs(Generator):
     """Unit Gaussian clusters at random places in a cube, in any number of dimensions."""
 
+    axes: ClassVar = {"d": None}
     generator: Literal["blobs"] = "blobs"
     clusters: int | None = Field(default=None, ge=1, le=1_000_000)  # the trial's k if not set
     dimensions: int = Field(default=2, ge=1, le=100_000)
     side: PositiveFloat = 20
 
-    def draw(self, n: int, k: int, noise: float, rng: np.random.Generator) -> Sample:
-        labels = _equal_clusters(n, self.clusters or k)
-        centres = rng.uniform(0, self.side, (labels.max() + 1, self.dimensions))
-        return centres[labels] + rng.standard_normal((n, self.dimensions)), labels
+    def draw(self, at: Cell, rng: np.random.Generator) -> Sample:
+        labels, d = _equal_clusters(at.n, self.clusters or at.k), at.d or self.dimensions
+        centres = rng.uniform(0, self.side, (labels.max() + 1, d))
+        return centres[labels] + rng.standard_normal((at.n, d)), labels
 
 
 def _around(radii: np.ndarray, rng: np.random.Generator) -> np.ndarray:

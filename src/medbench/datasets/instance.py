@@ -1,14 +1,15 @@
 """One seeded input, the same for every algorithm."""
 
 import hashlib
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
+from medbench.datasets.dataset import Dataset
 from medbench.datasets.generators import Generator
-from medbench.datasets.table import Table
+from medbench.schema import Cell
 
-Source = Generator | Table
+Source = Generator | Dataset
 
 
 class Instance(NamedTuple):
@@ -16,24 +17,35 @@ class Instance(NamedTuple):
     truth: np.ndarray | None
 
 
-def seed_of(*parts: Any) -> int:
+def seed_of(*parts: object) -> int:
     return int.from_bytes(hashlib.sha256(repr(parts).encode()).digest()[:16])
 
 
 def identity(source: Source) -> str:
     """What the data is, whatever it is called."""
-    return source.digest() if isinstance(source, Table) else source.model_dump_json()
+    return source.digest() if isinstance(source, Dataset) else source.model_dump_json()
 
 
-def draw(source: Source, n: int, k: int, noise: float | None, seed: int) -> Instance:
-    rng = np.random.default_rng(seed)
-    truth: np.ndarray | None
-    if isinstance(source, Table):
-        values, truth = source.values, source.labels
+def width(source: Source) -> int:
+    """The number of columns, where an experiment does not set d."""
+    if isinstance(source, Dataset):
+        return source.values.shape[1]
+    return getattr(source, "dimensions", 2)
+
+
+def draw(source: Source, at: Cell, seed: int) -> Instance:
+    """Rows come shuffled. From fixed data, n rows and d columns are a random sample."""
+    rng, is_fixed = np.random.default_rng(seed), isinstance(source, Dataset)
+    values, truth = (
+        (source.values, source.labels) if isinstance(source, Dataset) else source.draw(at, rng)
+    )
+    rows = rng.choice(len(values), at.n, replace=False)
+    if isinstance(source, Dataset) and source.is_matrix:
+        data = values[np.ix_(rows, rows)]
+    elif is_fixed and at.d:
+        data = values[np.ix_(rows, np.sort(rng.choice(width(source), at.d, replace=False)))]
     else:
-        values, truth = source.draw(n, k, noise or 0.0, rng)
-    rows = rng.choice(len(values), n, replace=False)
-    is_matrix = isinstance(source, Table) and source.is_matrix
-    data = values[np.ix_(rows, rows)] if is_matrix else values[rows]
+        data = values.take(rows, axis=0)
+    data = data.astype(np.float64, copy=False)
     data.setflags(write=False)
     return Instance(data, None if truth is None else truth[rows])

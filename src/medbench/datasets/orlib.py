@@ -5,14 +5,14 @@ import re
 import numpy as np
 from scipy.sparse.csgraph import shortest_path
 
-from medbench.algorithms.room import require_matrix
-from medbench.datasets.table import Table
+from medbench.datasets.dataset import Dataset
 from medbench.errors import InputError
+from medbench.kernels.memory import require_matrix
 
 TRIPLE = re.compile(r"\s*(\d+)[ \t]+(\d+)[ \t]+(\d+)[ \t]*\n")
 
 
-def read_orlib(name: str, text: str) -> Table | None:
+def read_orlib(name: str, text: str) -> Dataset | None:
     """None if the text is not in this format."""
     if not (first := TRIPLE.match(text)) or re.search(r"[^\d\s]", text):
         return None
@@ -37,4 +37,4 @@ def read_orlib(name: str, text: str) -> Table | None:
     if not np.isfinite(matrix).all():
         raise InputError(f"{name}: the graph is not connected")
     summary = f"an OR-Library graph of {n:,} vertices and {edges:,} edges, k = {k}"
-    return Table(matrix, None, summary, is_matrix=True, k=k, whole=True)
+    return Dataset(matrix, None, summary, is_matrix=True, k=k, whole=True)

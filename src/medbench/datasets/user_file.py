@@ -6,17 +6,18 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from medbench.datasets.dataset import Dataset
 from medbench.datasets.features import choose_features
-from medbench.datasets.layout import UnclearHeader
 from medbench.datasets.orlib import read_orlib
-from medbench.datasets.sheet import Sheet, read_sheet
-from medbench.datasets.table import Table
+from medbench.datasets.spec import DataFile
 from medbench.errors import InputError
 from medbench.files import read_text
-from medbench.study.model import DataFile
+from medbench.tables.layout import UnclearHeader
+from medbench.tables.sheet import Sheet, read_sheet
 
 
-def read_data(spec: DataFile, precomputed: bool) -> Table:
+def read_data(spec: DataFile, metric: str) -> Dataset:
+    precomputed = metric == "precomputed"
     path = spec.home / spec.file
     if path.suffix.lower() == ".npy":
         sheet = _read_npy(path)
@@ -63,7 +64,7 @@ def _read_text(path: Path, header: bool | None, precomputed: bool) -> Sheet:
     return sheet if len(sheet.cells) == sheet.cells.shape[1] else read_sheet(path, header=True)
 
 
-def _table(sheet: Sheet, spec: DataFile, precomputed: bool) -> Table:
+def _table(sheet: Sheet, spec: DataFile, precomputed: bool) -> Dataset:
     label = None if spec.label_column is None else sheet.find(spec.label_column)
     if spec.columns:
         features = {j: sheet.numbers(j) for j in map(sheet.find, spec.columns)}
@@ -89,7 +90,7 @@ def _table(sheet: Sheet, spec: DataFile, precomputed: bool) -> Table:
     if label is not None:
         labels, classes = pd.factorize(sheet.words(label))
         summary += f"; true clusters: {_listed(list(classes))}"
-    return Table(values, labels, summary, is_matrix=precomputed)
+    return Dataset(values, labels, summary, is_matrix=precomputed)
 
 
 def _listed(names: list[str]) -> str:

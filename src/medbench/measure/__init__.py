@@ -1,1 +1,1 @@
-"""One trial: contenders, timing, memory, scoring and the facts of the machine."""
+"""One trial: its time, memory, instructions and score."""

@@ -4,17 +4,32 @@ import ctypes
 import re
 import resource
 import tracemalloc
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
 import psutil
 
-from medbench.algorithms.room import available_bytes
+from medbench.kernels.memory import available_bytes
 
-RESET_PEAK = Path("/proc/self/clear_refs")
-NEGLIGIBLE = 2**25  # bytes
+RESET_PEAK, STATUS = Path("/proc/self/clear_refs"), Path("/proc/self/status")
+HOARD = 2**23  # bytes kept between calls, beyond which a later call may work in them unseen
+PAGE_NOISE = 2**18  # the resident set moves by this much for no reason of the call's
+M_TRIM_THRESHOLD, M_MMAP_MAX = -1, -4
+_TRIM, _TUNE = (
+    getattr(ctypes.CDLL(None), name, lambda *_: None) for name in ("malloc_trim", "mallopt")
+)
+
+
+def steady_allocator() -> None:
+    """Have glibc keep freed memory for the rest of a call.
+
+    Left alone it starts, at some size, to hand each temporary back to the system and fault it in
+    again. That step can be tenfold, and says nothing about the code's order.
+    """
+    _TUNE(M_MMAP_MAX, 0)
+    _TUNE(M_TRIM_THRESHOLD, -1)
 
 
 def wake_memory(count: int) -> None:
@@ -23,8 +38,9 @@ def wake_memory(count: int) -> None:
     A virtual machine hands idle pages back to its host, and touching them again is several times
     dearer. Without this, whichever algorithm came first at a size would pay for the others.
     """
-    if count > 2**19:
-        np.ones(min(count, available_bytes() // 2) // 8)
+    if count > 2**23:
+        with suppress(MemoryError):
+            np.ones(min(count, available_bytes() // 2) // 8)
 
 
 def traced_peak(call: Callable[[], object]) -> int:
@@ -37,37 +53,35 @@ def traced_peak(call: Callable[[], object]) -> int:
         tracemalloc.stop()
 
 
-class NativeMemory:
+def native_peak(call: Callable[[], object], kept: int) -> int | None:
     """Watches the resident set too, for code that allocates outside Python. Needs Linux."""
-
-    def __init__(self) -> None:
-        self._held = 0  # kept from earlier calls, and so free for a later one to use unseen
-
-    @contextmanager
-    def counting_what_is_kept(self) -> Iterator[None]:
-        before = _resident()
-        yield
-        self._held = max(0, self._held + _resident() - before)
-
-    def peak(self, call: Callable[[], object]) -> int | None:
-        held, before, children = self._held, _resident(), _children_faults()
-        try:
-            RESET_PEAK.write_text("5")
-        except OSError:
-            return None
-        with self.counting_what_is_kept():
-            traced = traced_peak(call)
-            peak = re.findall(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())
-        if not peak or _children_faults() != children or psutil.Process().children():
-            return None
-        growth = max(traced, 1024 * int(peak[0]) - before)
-        return None if held > max(growth, NEGLIGIBLE) else growth + held
+    before, children = resident(trimmed=True), _children_faults()
+    if not forget_peak():
+        return None
+    traced = traced_peak(call)
+    grown = peak_resident() - before
+    if _children_faults() != children or psutil.Process().children():
+        return None
+    peak = grown if grown > traced + PAGE_NOISE else traced
+    return None if kept > max(peak, HOARD) else peak
 
 
-def _resident() -> int:
-    if trim := getattr(ctypes.CDLL(None), "malloc_trim", None):
-        trim(0)  # freed pages that malloc keeps could be reused without the resident set growing
+def resident(trimmed: bool = False) -> int:
+    if trimmed:
+        _TRIM(0)  # freed pages that malloc keeps could be reused without the resident set growing
     return psutil.Process().memory_info().rss
+
+
+def forget_peak() -> bool:
+    try:
+        return bool(RESET_PEAK.write_bytes(b"5"))
+    except OSError:
+        return False
+
+
+def peak_resident() -> int:
+    found = STATUS.exists() and re.search(rb"VmHWM:\s*(\d+)", STATUS.read_bytes())
+    return 1024 * int(found[1]) if found else resident()
 
 
 def _children_faults() -> int:

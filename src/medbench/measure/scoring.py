@@ -1,93 +1,112 @@
-"""Check what a contender returned, and work out its quality without taking its word."""
+"""The quality of a partition. Each measure is one function, the same for every contender."""
 
-import math
-from numbers import Real
-from typing import Any
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
+from functools import cached_property
 
 import numpy as np
-from sklearn.metrics import adjusted_rand_score, rand_score
 
-from medbench.algorithms.clustering import Clustering
-from medbench.algorithms.cost import distances_to_centres
-from medbench.algorithms.medoids import assign
-from medbench.algorithms.rows import rows_of
-from medbench.algorithms.work import Work
+from medbench.algorithms import quality
 from medbench.datasets.generators import UNLABELLED
 from medbench.datasets.instance import Instance
-from medbench.measure.task import Fault
-
-COUNTS = ("iterations", "operations", "iterate_operations")
-TIMES = ("distance_seconds", "init_seconds", "iterate_seconds")
-
-
-def score(
-    result: Clustering, instance: Instance, k: int, metric: str
-) -> tuple[dict[str, Any], np.ndarray]:
-    """The row's measures of quality and effort, and the labels, running from 0."""
-    labels, medoids = _partition(result, instance.data, k, metric)
-    distances = distances_to_centres(instance.data, metric, labels, medoids)
-    scores = _reported(result) | {
-        "cost": significant(distances.sum(), 12),
-        "squared_cost": significant(np.square(distances).sum(), 9),
-        "has_medoids": medoids is not None,
-    }
-    if instance.truth is not None:
-        known = instance.truth != UNLABELLED
-        pair = instance.truth[known], labels[known]
-        scores |= {"rand": round(rand_score(*pair), 6), "ari": round(adjusted_rand_score(*pair), 6)}
-    return scores, labels
+from medbench.kernels.rows import Rows, rows_of
+from medbench.measure.checking import NOISE, Partition, significant
+from medbench.schema import Row
 
 
-def significant(value: Any, digits: int = 4) -> Any:
-    return None if value is None else float(f"{value:.{digits}g}")
+@dataclass
+class Case:
+    instance: Instance
+    partition: Partition
+    k: int
+    metric: str
+    notes: list[str] = field(default_factory=list)
 
+    @cached_property
+    def rows(self) -> Rows:
+        return rows_of(self.instance.data, self.metric)
 
-def _partition(
-    result: Clustering, data: np.ndarray, k: int, metric: str
-) -> tuple[np.ndarray, np.ndarray | None]:
-    n, medoids = len(data), None
-    if result.medoids is not None:
-        medoids = _whole_numbers(result.medoids, "medoids", k)
-        if medoids.max() >= n or len(set(medoids)) < k:
-            raise Fault(f"the medoids must be {k} distinct rows from 0 to {n - 1}: {medoids}")
-        if result.labels is None:
-            return assign(rows_of(data, metric), medoids, Work())[0], medoids
-    if result.labels is None:
-        raise Fault("it returned neither labels nor medoids")
-    given = _whole_numbers(result.labels, "labels", n)
-    names, labels = np.unique(given, return_inverse=True)
-    if len(names) > k:
-        raise Fault(f"it returned {len(names)} clusters for k = {k}")
-    if medoids is None:
-        return labels, None
-    if len(set(labels[medoids])) == k:
-        return labels, medoids[np.argsort(labels[medoids])]
-    if names[-1] < k:  # medoids that coincide may share a label; it then says which one is meant
-        return given, medoids
-    raise Fault("the labels do not put each medoid in a cluster of its own")
+    @cached_property
+    def is_comparable(self) -> bool:
+        """More clusters cost less, so their cost cannot stand beside the cost of k."""
+        if not 0 < (found := self.partition.clusters) <= self.k:
+            self.notes.append(f"no cost: it found {'more than k' if found else 'no'} clusters")
+        return 0 < found <= self.k
 
+    @cached_property
+    def to_medoids(self) -> np.ndarray | None:
+        labels, medoids, _ = self.partition
+        if not self.is_comparable:
+            return None
+        if medoids is None and (medoids := quality.own_medoids(self.rows, labels)) is None:
+            self.notes.append("no cost: finding the medoids of clusters this large is too dear")
+            return None
+        return quality.to_medoids(self.rows, labels, medoids)
 
-def _whole_numbers(given: Any, what: str, length: int) -> np.ndarray:
-    values = np.asarray(given)
-    if values.shape != (length,) or values.dtype.kind not in "biuf":
-        found = f"{type(given).__name__} of shape {values.shape}"
-        raise Fault(f"the {what} must be {length} whole numbers, not a {found}")
-    if len(bad := values[~((values >= 0) & (values < 2**62) & (values == np.floor(values)))]):
-        raise Fault(f"the {what} must be whole numbers from 0, not {bad[0]}")
-    return values.astype(np.int64)
-
-
-def _reported(result: Clustering) -> dict[str, Any]:
-    given = {name: getattr(result, name) for name in (*COUNTS, *TIMES, "relaxation")}
-    given = {name: value for name, value in given.items() if value is not None}
-    for name, value in given.items():
-        if not (isinstance(value, Real) and 0 <= float(value) < math.inf):
-            raise Fault(f"{name} must be a number from 0, not {value!r}")
-        if name in COUNTS and (value != math.floor(value) or float(value) >= 2**63):
-            raise Fault(f"{name} must be a whole number, not {value!r}")
-        given[name] = (
-            int(float(value)) if name in COUNTS else significant(value, 4 if name in TIMES else 12)
+    @cached_property
+    def pairs(self) -> tuple[float, float, float, float] | None:
+        """Pairs of points: in all, and together in both, in the truth and in the result."""
+        if (truth := self.instance.truth) is None:
+            return None
+        truth, labels = truth[truth != UNLABELLED], self.partition.labels[truth != UNLABELLED]
+        grouped = labels != NOISE  # points called noise are together with nothing
+        both = truth[grouped] * (labels.max(initial=0) + 1) + labels[grouped]
+        counts = (
+            len(truth),
+            np.unique(both, return_counts=True)[1],
+            np.bincount(truth),
+            np.bincount(labels[grouped]),
         )
-    if not isinstance(result.converged, bool | np.bool_ | None):
-        raise Fault(f"converged must be true or false, not {result.converged!r}")
-    return given | {"converged": None if result.converged is None else bool(result.converged)}
+        every, shared, true, found = (float(np.sum(each * (each - 1.0))) for each in counts)
+        return (every, shared, true, found) if every else None
+
+
+def _cost(case: Case) -> float | None:
+    return None if case.to_medoids is None else significant(case.to_medoids.sum(), 12)
+
+
+def _squared_cost(case: Case) -> float | None:
+    """k-means' own objective where there are means, whoever made the clusters."""
+    distances = case.to_medoids
+    if case.metric == "euclidean" and case.is_comparable:
+        distances = quality.to_means(case.instance.data, case.partition.labels)
+    return None if distances is None else significant(distances @ distances, 9)
+
+
+def _rand(case: Case) -> float | None:
+    if not case.pairs:
+        return None
+    every, shared, true, found = case.pairs
+    return round(1 - (true + found - 2 * shared) / every, 6)
+
+
+def _ari(case: Case) -> float | None:
+    if not case.pairs:
+        return None
+    every, shared, true, found = case.pairs
+    chance = true * found / every
+    best = (true + found) / 2
+    return 1.0 if shared == best else round((shared - chance) / (best - chance), 6)
+
+
+def _silhouette(case: Case) -> float | None:
+    found = quality.silhouette(case.rows, case.partition.labels)
+    if found and found.sample:
+        case.notes.append(f"the silhouette is from a sample of {found.sample:,} points")
+    return round(found.value, 6) if found else None
+
+
+SCORES: dict[str, Callable[[Case], float | None]] = {
+    "cost": _cost,
+    "squared_cost": _squared_cost,
+    "rand": _rand,
+    "ari": _ari,
+    "silhouette": _silhouette,
+    "clusters": lambda case: case.partition.clusters,
+    "noise_share": lambda case: round(float(np.mean(case.partition.labels == NOISE)), 6),
+}
+
+
+def score(case: Case, skipped: Iterable[str] = ()) -> Row:
+    row: Row = {name: SCORES[name](case) for name in SCORES if name not in skipped}
+    return row | {"reason": "; ".join(case.notes) or None}

@@ -1,16 +1,10 @@
-"""What a worker is asked to measure."""
+"""What a worker is asked, and what it answers."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from typing import Literal, NamedTuple
 
-from medbench.study.model import Contender
-
-
-class NotInstalled(Exception):
-    """A contender's package or program is absent."""
-
-
-class Fault(Exception):
-    """A contender misbehaved; the message is the row's reason."""
+from medbench.schema import Cell, Row
+from medbench.study.entrant import Entrant
 
 
 @dataclass(frozen=True)
@@ -18,7 +12,7 @@ class Entry:
     """A contender, with the fingerprint that its code had when the run began."""
 
     name: str
-    contender: Contender
+    entrant: Entrant
     fingerprint: str
 
 
@@ -27,14 +21,38 @@ class Task:
     entry: Entry
     dataset: str
     metric: str
-    n: int
-    k: int
-    noise: float | None
+    at: Cell
     data_seed: int
     start_seed: int
     threads: int
     timeout: float
     grace: float  # extra seconds for a contender's first call, which may compile
-    memory: bool
+    patience: float  # a disturbed call is repeated if it is shorter than this
+    steadies_allocator: bool
+    expected_bytes: int
+    quality: bool
+    silhouette: bool
     keep_labels: bool
     keep_points: bool
+
+
+class Stage(NamedTuple):
+    """What a worker does next, and how long that may take."""
+
+    name: str
+    seconds: float
+    is_warm_up: bool = False
+
+
+@dataclass(frozen=True)
+class Failure:
+    cause: Literal["contender", "timeout", "slow start", "too large", "not installed", "machine"]
+    reason: str
+    traceback: str | None = None
+    stderr: str | None = None
+
+
+@dataclass(frozen=True)
+class Outcome:
+    values: Row = field(default_factory=dict)
+    failure: Failure | None = None

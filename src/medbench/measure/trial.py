@@ -1,141 +1,219 @@
-"""The work of a worker process: load a contender, warm it up, time it, score it, weigh it."""
+"""The work of a worker process: load a contender, warm it up, time it, score it, weigh it.
+
+The kernels are imported where they are used, since a worker that only counts has no use for them
+and under Valgrind Numba takes many seconds to import.
+"""
 
 import os
+from collections import Counter
 from collections.abc import Callable
-from contextlib import nullcontext
+from dataclasses import replace
 from functools import partial
-from typing import Any
 
 import numpy as np
 
-from medbench.algorithms import api, jit
-from medbench.algorithms.catalog import ALGORITHMS
-from medbench.algorithms.room import require_matrix
-from medbench.algorithms.rows import rows_of, store
-from medbench.algorithms.work import Work
+from medbench.algorithms.clustering import Clustering
+from medbench.contenders import code
+from medbench.contenders.interface import Contender, Fault, Job, contender_for
 from medbench.datasets.instance import Instance, Source, draw
-from medbench.measure import code
-from medbench.measure.command import run_command
-from medbench.measure.contenders import Call, as_clustering, call_of, load
-from medbench.measure.memory import NativeMemory, traced_peak, wake_memory
-from medbench.measure.scoring import score, significant
-from medbench.measure.task import Entry, Fault, Task
-from medbench.measure.timing import Timed, time_call
+from medbench.measure import memory, timing
+from medbench.measure.checking import medoids_in, partition_of, reported, significant
+from medbench.measure.counting import instructions_of
+from medbench.measure.task import Entry, Stage, Task
+from medbench.schema import Row
 
-PATIENCE = 600  # seconds for a step of medbench's own, such as compiling or scoring
+PREPARING = Stage("preparing", 600)  # a step of medbench's own, such as compiling or scoring
 TO_IMPORT = 60
+NUDGE = 2.0**-20  # survives a cast to float32
 
 
 class Bench:
-    """`stage` announces what comes next and how long it may take; `report` hands over results."""
+    """`announce` tells the supervisor what comes next and how long it may take."""
 
-    def __init__(
-        self, stage: Callable[[str, float], None], report: Callable[[dict[str, Any]], None]
-    ) -> None:
-        self._stage, self._report = stage, report
+    def __init__(self, announce: Callable[[Stage], None]) -> None:
+        self._announce = announce
         self._sources: dict[str, Source] = {}
-        self._targets: dict[str, Any] = {}
+        self._contenders: dict[tuple[str, str], Contender] = {}
         self._warm: set[tuple[object, ...]] = set()
-        self._native = NativeMemory()
-        self._last_peak: dict[str, tuple[int, int]] = {}
+        self._shown: Counter[int] = Counter()  # how often each instance has been handed over
+        self._last: tuple[tuple[object, ...], Instance] | None = None
+        self._kept = 0  # bytes that earlier calls have not given back
 
-    def keep(self, dataset: str, source: Source) -> None:
+    def keep(self, dataset: str, source: Source) -> Row:
         self._sources[dataset] = source
+        return {}
 
-    def load(self, entry: Entry) -> None:
-        if entry.name in self._targets and not entry.contender.command:
-            return
-        self._stage("loading", TO_IMPORT)
-        if not entry.contender.builtin:
-            if code.fingerprint(entry.contender) != entry.fingerprint:
-                raise Fault("its code is not what it was when the run began")
-            os.chdir(entry.contender.home)
-        self._targets[entry.name] = load(entry.contender)
+    def load(self, entry: Entry, metric: str) -> Row:
+        self._contender(entry, metric)
+        return {}
 
-    def bound(self, task: Task) -> None:
-        self._stage("the lower bound", max(PATIENCE, task.timeout))
-        bound = api.lower_bound(self._instance(task).data, task.k, task.metric, task.threads)
-        self._report({"lower_bound": significant(bound, 12)})
+    def bound(self, task: Task) -> Row:
+        from medbench.algorithms.calling import bound
 
-    def measure(self, task: Task) -> None:
-        contender = task.entry.contender
-        self.load(task.entry)
-        self._stage("preparing", PATIENCE)
-        if contender.builtin:
-            api.check_size(ALGORITHMS[contender.builtin], task.n, task.metric, contender.options)
-        elif contender.needs_matrix:
-            require_matrix(task.n)
+        self._announce(Stage("the lower bound", max(PREPARING.seconds, task.timeout)))
+        value = bound(self._instance(task).data, task.at.k, task.metric, task.threads)
+        return {"lower_bound": significant(value, 12)}
+
+    def measure(self, task: Task) -> Row:
+        from medbench.kernels import jit
+
+        contender = self._contender(task.entry, task.metric)
+        self._announce(PREPARING)
+        if task.steadies_allocator:
+            memory.steady_allocator()
+        needed = contender.admit(task.at.n, task.metric)
+        self._warm_up(task, contender, partial(self._lap, contender))
         instance = self._instance(task)
-        if contender.builtin:
-            api.check_metric(ALGORITHMS[contender.builtin], instance.data, task.metric)
-        if contender.command:
-            start = partial(self._stage, "the call", task.timeout)
-            return self._score(
-                task, instance, Timed(*run_command(task, instance.data, start), None)
-            )
-        call = call_of(self._targets[task.entry.name], task)
-        self._warm_up(task, call)
-        native = not contender.builtin or ALGORITHMS[contender.builtin].solver
-        with self._native.counting_what_is_kept() if native and task.memory else nullcontext():
-            wake_memory(self._likely_bytes(task))
-            timed = self._time(task, call, instance.data)
-        self._score(task, instance, timed)
-        if task.memory:
-            self._stage("measuring memory", 3 * task.timeout)
-            rng = np.random.default_rng(task.start_seed)
-            once = partial(call, instance.data.copy(), task.k, rng)
-            peak = self._native.peak(once) if native else traced_peak(once)
-            self._last_peak[task.entry.name] = task.n, peak or 0
-            self._report({"peak_bytes": peak})
+        contender.inspect(self._job(task, instance))
+        memory.wake_memory(max(needed, task.expected_bytes))
+        watched = contender.allocates_natively
+        before, _ = (
+            memory.resident(trimmed=watched or task.steadies_allocator),
+            memory.forget_peak(),
+        )
 
-    def _likely_bytes(self, task: Task) -> int:
-        """The matrix where there is sure to be one, or else a guess from the trial before."""
-        contender = task.entry.contender
-        method = ALGORITHMS.get(contender.builtin or "")
-        if contender.needs_matrix or (method and api.stores_matrix(method, contender.options)):
-            return 8 * task.n**2
-        n, peak = self._last_peak.get(task.entry.name, (1, 0))
-        return int(peak * min(task.n / n, 4) ** 2)
+        def once() -> timing.Lap:
+            job, kernels = self._unseen(contender, task, instance), jit.compiled()
+            lap = self._lap(contender, job, Stage("the call", task.timeout))
+            return lap if jit.compiled() == kernels else once()  # the warm-up missed a path
+
+        lap = timing.time_call(once, contender.in_process, task.patience)
+        row: Row = {"footprint": max(0, memory.peak_resident() - before) + 2 * instance.data.nbytes}
+        self._announce(Stage("scoring", max(PREPARING.seconds, task.timeout)))
+        if watched:
+            returned = np.asarray(lap.result.labels).nbytes
+            self._kept = max(0, self._kept + memory.resident(trimmed=True) - before - returned)
+        return row | _times(lap) | _scores(task, instance, lap.result)
+
+    def weigh(self, task: Task) -> Row:
+        contender = self._contender(task.entry, task.metric)
+        with contender.prepared(self._unseen(contender, task, self._instance(task))) as call:
+            self._announce(Stage("measuring memory", task.timeout))
+            if contender.allocates_natively:
+                return {"peak_bytes": memory.native_peak(call, self._kept)}
+            return {"peak_bytes": memory.traced_peak(call)}
+
+    def rehearse(self, task: Task) -> Row:
+        """For a worker under Valgrind: its imports and first call, before counting slows them."""
+
+        def first_call(job: Job, stage: Stage) -> None:
+            with contender.prepared(job._replace(without_kernels=True)) as call:
+                call()
+
+        self._warm_up(task, contender := self._contender(task.entry, task.metric), first_call)
+        return {}
+
+    def count(self, task: Task) -> Row:
+        self.rehearse(task)
+        contender = self._contender(task.entry, task.metric)
+        job = self._unseen(contender, task, self._instance(task))._replace(without_kernels=True)
+        with contender.prepared(job) as call:
+            return {"instructions": instructions_of(call)}
+
+    def _contender(self, entry: Entry, metric: str) -> Contender:
+        known = self._contenders.get((entry.name, metric))
+        if known and known.in_process:  # a command's script is read again at every call
+            return known
+        self._announce(Stage("loading", TO_IMPORT))
+        if code.fingerprint(entry.entrant) != entry.fingerprint:
+            raise Fault("its code is not what it was when the run began")
+        if not entry.entrant.is_builtin:
+            os.chdir(entry.entrant.home)
+        self._contenders[entry.name, metric] = loaded = contender_for(entry.entrant).load(metric)
+        return loaded
 
     def _instance(self, task: Task) -> Instance:
-        return draw(self._sources[task.dataset], task.n, task.k, task.noise, task.data_seed)
+        key = task.dataset, task.at, task.data_seed
+        if not self._last or self._last[0] != key:
+            self._last = None  # make room first
+            self._last = key, draw(self._sources[task.dataset], task.at, task.data_seed)
+        return self._last[1]
 
-    def _warm_up(self, task: Task, call: Call) -> None:
+    def _job(self, task: Task, instance: Instance) -> Job:
+        return Job(instance.data, task.at.k, task.start_seed, task.metric, task.threads)
+
+    def _unseen(self, contender: Contender, task: Task, instance: Instance) -> Job:
+        """Data that foreign code has met before is scaled by a hair, so that no cache knows it."""
+        job = self._job(task, instance)
+        if not (contender.is_foreign and contender.in_process):
+            return job
+        shown = self._shown[key := hash(job.data.flat[:: 1 + job.data.size // 64].tobytes())]
+        self._shown[key] += 1
+        scale = 1 - shown * NUDGE if task.metric == "gower" else 1 + shown * NUDGE
+        return job._replace(data=job.data * scale) if shown else job
+
+    def _warm_up(
+        self, task: Task, contender: Contender, call: Callable[[Job, Stage], object]
+    ) -> None:
         """One call on another instance, so that no contender can remember its answer."""
-        n, k, contender = task.n, task.k, task.entry.contender
-        if contender.builtin:
-            n, k = min(n, 64), min(k, 10)
-        # A built-in algorithm may use other kernels at another k.
-        key = task.entry.name, task.dataset, task.metric, k if contender.builtin else None
-        if key in self._warm:
-            return
-        data = draw(self._sources[task.dataset], n, k, task.noise, task.data_seed + 1).data.copy()
-        if contender.needs_matrix:  # compile medbench's part on medbench's time
-            store(rows_of(data, task.metric), Work())
-        if not contender.builtin:
-            self._stage("the warm-up call", task.timeout + task.grace)
-        call(data, k, np.random.default_rng(0))
-        self._stage("preparing", PATIENCE)
-        self._warm.add(key)
+        at, stage = task.at, Stage("the warm-up call", task.timeout + task.grace, is_warm_up=True)
+        if not contender.is_foreign:  # it may use other kernels at another k or d
+            at, stage = at._replace(n=min(at.n, 64), k=min(at.k, 10)), PREPARING
+        key = task.entry.name, task.dataset, task.metric, contender.is_foreign or at._replace(n=0)
+        if key not in self._warm and contender.in_process:
+            instance = draw(self._sources[task.dataset], at, task.data_seed + 1)
+            call(self._job(task, instance)._replace(k=at.k), stage)
+            self._announce(PREPARING)
+            self._warm.add(key)
 
-    def _time(self, task: Task, call: Call, data: np.ndarray) -> Timed:
-        while True:
-            self._stage("the call", task.timeout)
-            kernels = jit.compiled()
-            timed = time_call(call, data, task.k, task.start_seed)
-            if jit.compiled() == kernels:  # else it took a path that the warm-up did not
-                return timed
+    def _lap(self, contender: Contender, job: Job, stage: Stage) -> timing.Lap:
+        """One call. A result with medoids alone also pays for assigning the points."""
+        if stage.is_warm_up and contender.takes_matrix(job.metric):
+            _compile_matrix(job)
+        with contender.prepared(job) as call:
+            self._announce(stage)
+            lap = timing.lap(call)
+        if lap.result.labels is not None:
+            return lap
+        self._announce(PREPARING)
+        return timing.then(lap, timing.lap(partial(_assigned, lap.result, job)))
 
-    def _score(self, task: Task, instance: Instance, timed: Timed) -> None:
-        self._stage("scoring", max(PATIENCE, task.timeout))
-        scores, labels = score(as_clustering(timed.result), instance, task.k, task.metric)
-        times = {
-            "seconds": significant(timed.seconds),
-            "cpu_seconds": significant(timed.cpu_seconds),
-        }
-        if task.keep_labels:
-            scores["labels"] = labels.tolist()
-        if task.keep_points:
-            scores["points"] = [[significant(x) for x in point[:2]] for point in instance.data]
-            scores["truth"] = None if instance.truth is None else instance.truth.tolist()
-        self._report({"status": "ok"} | times | scores)
+
+def _compile_matrix(job: Job) -> None:
+    """On medbench's time, not the contender's."""
+    from medbench.kernels.matrix import store
+    from medbench.kernels.rows import rows_of
+    from medbench.kernels.work import Work
+
+    with Work() as work:
+        store(rows_of(job.data, job.metric), work)
+
+
+def _assigned(result: Clustering, job: Job) -> Clustering:
+    from medbench.kernels.nearest import assign
+    from medbench.kernels.rows import rows_of
+    from medbench.kernels.work import Work
+
+    medoids = medoids_in(result, len(job.data))
+    assert medoids is not None
+    with Work(job.threads) as work:
+        labels, _ = assign(rows_of(job.data, job.metric), medoids, work)
+    counted = None if result.operations is None else result.operations + work.operations
+    return replace(result, labels=labels, operations=counted)
+
+
+def _times(lap: timing.Lap) -> Row:
+    """A disturbed call's wait for a processor is taken out."""
+    seconds = max(lap.seconds - lap.waited, 0.01 * lap.seconds) if lap.is_disturbed else lap.seconds
+    return {
+        "seconds": significant(seconds),
+        "cpu_seconds": lap.cpu_seconds and significant(lap.cpu_seconds),
+        "disturbed": lap.is_disturbed,
+        "probe_seconds": significant(timing.probe(), 3),
+    }
+
+
+def _scores(task: Task, instance: Instance, result: Clustering) -> Row:
+    from medbench.measure.scoring import Case, score
+
+    partition, row = partition_of(result, task.at.n), reported(result)
+    if task.quality:
+        case = Case(instance, partition, task.at.k, task.metric)
+        row |= score(case, skipped=() if task.silhouette else ("silhouette",))
+    if task.keep_labels:
+        row["labels"] = partition.labels.tolist()
+    if task.keep_points:
+        shown = np.nan_to_num(instance.data[:, :2])
+        row["points"] = [[significant(x) for x in point] for point in shown]
+        row["truth"] = None if instance.truth is None else instance.truth.tolist()
+    return row

@@ -1,20 +1,27 @@
 """The evidence for one claim, beside its interval and the claimed range."""
 
+from typing import Any
+
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from medbench.analysis.verdicts import Finding
-from medbench.report.style import COLOURS, LABELS, canvas, log_axes
+from medbench.analysis.finding import Finding
+from medbench.report.style import COLOURS, canvas, log_axes
+from medbench.report.text import plain
+from medbench.schema import MEASURES
 from medbench.study.claim import Claim, Range
+from medbench.study.order import Order
 
 
 def claim_figure(claim: Claim, finding: Finding, colour: str) -> Figure | None:
+    if claim.formula and finding.curves:
+        return _order_figure(claim.formula, finding, colour)
     if (values := finding.evidence) is None:
         return None
     figure, (evidence, ruler) = canvas(2, height=2.1)
     figure.set_figwidth(6.4)
-    label = LABELS.get(claim.metric, claim.metric)
+    label = MEASURES[claim.measure].label
     if finding.growth:
         sizes = np.geomspace(values.index.min(), values.index.max())
         evidence.plot(values.index, values, "o", color=colour, alpha=0.45, mew=0)
@@ -38,6 +45,46 @@ def claim_figure(claim: Claim, finding: Finding, colour: str) -> Figure | None:
     ruler.set_title("claimed range shaded", fontsize=8)
     ruler.locator_params(axis="x", nbins=5)
     ruler.spines["left"].set_visible(False)
+    return figure
+
+
+def _order_figure(order: Order, finding: Finding, colour: str) -> Figure:
+    """The measure over the claimed order, against each variable: level if the claim holds."""
+    directions = list(dict.fromkeys(curve.direction for curve in finding.curves))
+    columns = min(len(directions), 3)
+    lines = -(-len(directions) // columns)
+    figure, panels = canvas(columns, lines, height=2.9 * lines)
+    figure.set_figwidth(6.4 if columns < 3 else 8)
+    for axes, direction in zip(panels, directions, strict=False):
+        handles = {}
+        for curve in (each for each in finding.curves if each.direction == direction):
+            is_witness = curve.measure != finding.curves[0].measure
+            ratio = curve.rows[curve.measure] / order.value(curve.rows)
+            middle = ratio.groupby(curve.sizes).median()
+            look: dict[str, Any] = (
+                {"color": "#555555", "marker": "s"}
+                if is_witness
+                else {"color": colour, "marker": "o"}
+            )
+            axes.plot(curve.sizes, ratio / middle.min(), ls="", alpha=0.4, mew=0, **look)
+            (handles[MEASURES[curve.measure].title],) = axes.plot(
+                middle / middle.min(), ls="--" if is_witness else "-", ms=0, **look
+            )
+            axes.set_xlabel(curve.name)
+        axes.axhline(1, color="#999999", lw=0.8)
+        axes.set_ylim(0.7, max(10, 1.3 * axes.dataLim.y1))  # a level curve should look level
+        log_axes(axes)
+        axes.legend(handles.values(), handles, loc="best")
+    for unused in panels[len(directions) :]:
+        unused.remove()
+    panels[0].set_ylabel("multiple of its lowest")
+    title = f"{MEASURES[finding.curves[0].measure].title} ÷ {order.text[order.text.index('(') :] if '(' in order.text else order.text}"
+    figure.suptitle(
+        plain(
+            f"{title}: {'level' if order.bounds_below else 'level or falling'} at the right if the claim holds"
+        ),
+        fontsize=9,
+    )
     return figure
 
 

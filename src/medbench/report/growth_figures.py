@@ -1,42 +1,52 @@
-"""Figures of cost against n and k."""
+"""Figures of cost against n, k and d."""
 
 from collections.abc import Iterator
 
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.lines import Line2D
 
 from medbench.analysis.grid import largest_shared, select
 from medbench.analysis.results import Slice
-from medbench.report.style import COLOURS, LABELS, Looks, Picture, canvas, legend, log_axes, short
+from medbench.report.style import COLOURS, Looks, Picture, canvas, legend, log_axes, short
 from medbench.report.text import exponent, plain
+from medbench.schema import MEASURES
 
 PHASES = {"distance_seconds": "distances", "init_seconds": "start", "iterate_seconds": "passes"}
 
 
-def in_n(part: Slice, looks: Looks) -> Iterator[Picture]:
-    yield _linear(part, looks)
-    yield _log_log(part, looks, "seconds", "n", "log-log")
-    if part.rows.iterations.notna().any():
-        yield _iterations(part, looks)
-    if part.rows.iterate_seconds.notna().any():
-        yield _phases(part)
-    for metric, name in (("operations", "operations"), ("peak_bytes", "memory")):
-        if (part.rows[metric] > 0).any():
-            yield _log_log(part, looks, metric, "n", name)
-
-
-def in_k(part: Slice, looks: Looks) -> Iterator[Picture]:
-    for metric, name in (("seconds", "time in k"), ("operations_per_iteration", "pass in k")):
-        if (part.rows[metric] > 0).any():
-            yield _log_log(part, looks, metric, "k", name)
+def along(part: Slice, looks: Looks, is_brief: bool) -> Iterator[Picture]:
+    """Nothing where there is only one size, which shows no growth."""
+    rows, variable = part.rows, part.variable
+    if rows[variable].nunique() < 2:
+        return
+    names = {"seconds": "log-log", "operations": "operations", "peak_bytes": "memory"}
+    if variable != "n":
+        names = {
+            "seconds": f"time in {variable}",
+            "operations_per_iteration": f"pass in {variable}",
+        }
+    elif not is_brief:
+        yield _linear(part, looks)
+        if rows.iterations.notna().any():
+            yield _iterations(part, looks)
+        if rows.iterate_seconds.notna().any():
+            yield _phases(part)
+    names |= {"instructions": "instructions" + f" in {variable}" * (variable != "n")}
+    for measure, name in list(names.items())[: 1 if is_brief else None]:
+        if rows[rows[measure] > 0][variable].nunique() > 1:
+            figure, (axes,) = canvas(height=4.2)
+            legend(figure, draw_log_log(axes, part, looks, measure))
+            caption = f"every replicate's {MEASURES[measure].title}, with fitted curves and their exponents"
+            yield Picture(f"{part.name} {name}", f"{part.name}: {caption}.", figure)
 
 
 def _linear(part: Slice, looks: Looks) -> Picture:
-    """Park and Jun's Figure 3, and the same without the curve that sets its scale."""
+    """On linear axes, and the same without the curve that sets their scale."""
     rows = part.rows[part.rows.n <= (largest_shared(part.rows) or part.rows.n.max())]
+    rows = rows if rows.n.nunique() > 1 else part.rows
     names = list(rows.algorithm.unique())
-    slowest = select(rows, n=rows.n.max()).groupby("algorithm").seconds.median().idxmax()
-    dropped = "pam" if {"pam", "park-jun"} <= set(names) else slowest
+    dropped = select(rows, n=rows.n.max()).groupby("algorithm").seconds.median().idxmax()
     figure, panels = canvas(2 if len(names) > 1 else 1)
     handles = {}
     for axes, omitted in zip(panels, (None, dropped), strict=False):
@@ -49,31 +59,27 @@ def _linear(part: Slice, looks: Looks) -> Picture:
                     low.index, low, high, color=looks[name]["color"], alpha=0.15, lw=0
                 )
         title = plain(f"without {omitted}") if omitted else "all algorithms"
-        axes.set(xlabel="n", ylabel=LABELS["seconds"], title=title, xlim=0, ylim=0)
+        axes.set(xlabel="n", ylabel=MEASURES["seconds"].label, title=title, xlim=0, ylim=0)
     legend(figure, handles)
     caption = "median time on linear axes, with the middle half of the replicates shaded"
     return Picture(f"{part.name} time", f"{part.name}: {caption}.", figure)
 
 
-def _log_log(part: Slice, looks: Looks, metric: str, variable: str, name: str) -> Picture:
-    figure, (axes,) = canvas(height=4.2)
+def draw_log_log(axes: Axes, part: Slice, looks: Looks, measure: str) -> dict[str, Line2D]:
+    """Returns the entries of its legend."""
     handles = {}
-    for algorithm, rows in part.rows[part.rows[metric] > 0].groupby("algorithm", sort=False):
+    for algorithm, rows in part.rows[part.rows[measure] > 0].groupby("algorithm", sort=False):
         look, label = looks[algorithm], algorithm
-        axes.plot(rows[variable], rows[metric], ls="", alpha=0.45, mew=0, **look)
-        if fit := part.growth_of(algorithm, metric):
+        axes.plot(rows[part.variable], rows[measure], ls="", alpha=0.45, mew=0, **look)
+        if fit := part.growth_of(algorithm, measure):
             sizes = np.geomspace(fit.smallest, fit.largest)
             axes.plot(sizes, fit.growth.predict(sizes), color=look["color"])
             label += f": {exponent(fit.growth)}"
         (handles[label],) = axes.plot([], [], **look)
     log_axes(axes)
-    _slope_guides(axes, variable)
-    axes.set(xlabel=variable, ylabel=LABELS.get(metric, metric))
-    legend(figure, handles)
-    caption = (
-        f"every replicate's {LABELS.get(metric, metric)}, with fitted curves and their exponents"
-    )
-    return Picture(f"{part.name} {name}", f"{part.name}: {caption}.", figure)
+    _slope_guides(axes, part.variable)
+    axes.set(xlabel=part.variable, ylabel=MEASURES[measure].label)
+    return handles
 
 
 def _slope_guides(axes: Axes, variable: str) -> None:
@@ -94,7 +100,7 @@ def _iterations(part: Slice, looks: Looks) -> Picture:
         axes.plot(rows.n, rows.iterations, ls="", alpha=0.3, mew=0, **looks[name])
         (handles[name],) = axes.plot(rows.groupby("n").iterations.median(), **looks[name])
     log_axes(axes, "xy" if part.rows.iterations.min() > 0 else "x")
-    axes.set(xlabel="n", ylabel="iterations")
+    axes.set(xlabel="n", ylabel=MEASURES["iterations"].label)
     legend(figure, handles)
     caption = "passes of the improving loop in every replicate, and their median"
     return Picture(f"{part.name} iterations", f"{part.name}: {caption}.", figure)

@@ -1,76 +1,57 @@
-"""A progress bar that weighs each trial by its likely cost; plain lines away from a terminal."""
+"""A progress bar in a terminal, and a plain line now and then elsewhere."""
 
-import math
-from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable
 from time import monotonic
-from typing import Any
+from typing import Self
 
-from rich.console import Console
-from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn
+from rich import progress
 
-from medbench.report import text
-from medbench.report.terminal import say
-from medbench.store import Row
-from medbench.study.model import Trial
+from medbench.report.terminal import make_console, say
+from medbench.report.text import plain
+from medbench.schema import VARIABLES, Row
 
-HARNESS = 0.005  # seconds that any trial costs, for its data and scores
 BETWEEN_LINES = 5  # seconds
 
 
-class Forecast:
-    """The work left, from the times seen so far along each curve."""
-
-    def __init__(self, trials: list[Trial]) -> None:
-        self._left = Counter((trial.curve, trial.n) for trial in trials)
-        self._seen: dict[tuple[Any, ...], dict[int, float]] = defaultdict(dict)
-        self.done = 0.0
-
-    def add(self, row: Row) -> None:
-        trial = Trial.of(row)
-        self._left[trial.curve, trial.n] -= 1
-        self._seen[trial.curve][trial.n] = row.get("seconds", 0.0)
-        self.done += HARNESS + row.get("seconds", 0.0)
-
-    def left(self) -> float:
-        return sum(count * (HARNESS + self._seconds(*cell)) for cell, count in self._left.items())
-
-    def _seconds(self, curve: tuple[Any, ...], n: int) -> float:
-        seen = sorted(pair for pair in self._seen[curve].items() if pair[0] <= n)
-        if not seen:
-            return 0.0
-        (before, earlier), (last, latest) = seen[-2:][0], seen[-1]
-        slope = (
-            math.log(latest / earlier, last / before) if before < last and earlier * latest else 1
+class Progress:
+    def __init__(self, visible: bool) -> None:
+        self._console = make_console(quiet=not visible)
+        self._is_live = visible and (self._console.is_terminal or self._console.is_jupyter)
+        words = progress.TextColumn("{task.description}", markup=False)
+        columns = progress.BarColumn(24), progress.TimeElapsedColumn(), words
+        self._bar = progress.Progress(
+            *columns, console=self._console, transient=True, refresh_per_second=2
         )
-        return latest * (n / last) ** min(max(slope, 1), 2)
+        self._task = self._bar.add_task(
+            "starting; the first run also compiles the kernels", total=None
+        )
+        self._shown = monotonic()
 
+    def __enter__(self) -> Self:
+        if self._is_live:
+            self._bar.start()
+        return self
 
-def with_progress(rows: Iterable[Row], trials: list[Trial], console: Console) -> Iterator[Row]:
-    forecast, began = Forecast(trials), monotonic()
-    columns = BarColumn(24), TimeElapsedColumn(), TextColumn("{task.description}", markup=False)
-    pause, shown = 0.2 if console.is_terminal else BETWEEN_LINES, began
-    bar = Progress(*columns, console=console, transient=True, refresh_per_second=2)
-    task = bar.add_task("starting; the first run also compiles the kernels", total=None)
-    if console.is_terminal:
-        bar.start()
-    try:
-        for count, row in enumerate(rows, start=1):
-            yield row
-            if count == 1:
-                began = monotonic()  # starting up says nothing about the pace
-            forecast.add(row)
-            if monotonic() - shown < pause:
-                continue
-            shown, left = monotonic(), forecast.left()
-            line = f"{count:,}/{len(trials):,} trials"
-            if row["replicate"] > trials[0].replicate or shown - began > 30:
-                seconds = math.ceil(left * (shown - began) / forecast.done)
-                line += f", about {seconds // 60}:{seconds % 60:02} left"
-            line = text.plain(f"{line}: {row['algorithm']} at n = {row['n']:,}")
-            bar.update(task, description=line, completed=forecast.done, total=forecast.done + left)
-            if not console.is_terminal:
-                say(console, line)
-    finally:
-        if console.is_terminal:
-            bar.stop()
+    def __exit__(self, *_: object) -> None:
+        if self._is_live:
+            self._bar.stop()
+
+    def say(self, line: str) -> None:
+        say(self._console, line)
+
+    def show(self, row: Row, report: Callable[[], tuple[float, str]]) -> None:
+        if not self._console.quiet and monotonic() - self._shown > (
+            0.2 if self._is_live else BETWEEN_LINES
+        ):
+            share, words = report()
+            at = ", ".join(f"{name} = {row[name]:,}" for name in VARIABLES if row.get(name))
+            self.step(f"{words}: {row['algorithm']} at {at}", share)
+
+    def step(self, line: str, share: float | None = None) -> None:
+        self._bar.update(
+            self._task, description=plain(line), completed=share, total=None if share is None else 1
+        )
+        if not self._is_live and monotonic() - self._shown > BETWEEN_LINES:
+            self.say(line)
+            self._shown = monotonic()
+        self._shown = monotonic() if self._is_live else self._shown

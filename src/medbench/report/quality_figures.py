@@ -1,15 +1,18 @@
 """Figures of how good the clusterings are."""
 
+import textwrap
+
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
+from matplotlib.ticker import PercentFormatter
 
-from medbench.analysis import intervals
 from medbench.analysis.grid import largest_shared, select
 from medbench.analysis.results import Slice
-from medbench.report.style import COLOURS, LABELS, MARKERS, Looks, Picture, canvas, legend, log_axes
+from medbench.report.style import COLOURS, MARKERS, Looks, Picture, canvas, legend, log_axes
 from medbench.report.text import plain
-from medbench.store import Row
+from medbench.schema import MEASURES, Row
+from medbench.study import statistics
 
 
 def by_noise(name: str, rows: pd.DataFrame, looks: Looks) -> Picture:
@@ -17,15 +20,34 @@ def by_noise(name: str, rows: pd.DataFrame, looks: Looks) -> Picture:
     handles = {}
     for algorithm, own in rows.groupby("algorithm", sort=False):
         levels = own.groupby("noise").ari
-        mean, low, high = np.array([intervals.mean(each.to_numpy()) for _, each in levels]).T
+        mean, low, high = np.array([statistics.mean(each.to_numpy()) for _, each in levels]).T
         noise = 100 * np.array(list(levels.groups))
         (handles[algorithm],) = axes.plot(noise, mean, **looks[algorithm])
         axes.fill_between(noise, low, high, color=looks[algorithm]["color"], alpha=0.15, lw=0)
-    axes.set(xlabel="noise (%)", ylabel=LABELS["ari"])
+    axes.set(xlabel="noise (%)", ylabel=MEASURES["ari"].label)
     legend(figure, handles)
     return Picture(
         f"{name} noise", f"{name}: mean adjusted Rand index, with 95% intervals.", figure
     )
+
+
+def quality_along(part: Slice, looks: Looks) -> Picture | None:
+    """Cost, and whatever else was scored, as k or d varies."""
+    shown = [name for name in ("cost", "gap", "silhouette") if part.rows[name].notna().any()]
+    if not shown:
+        return None
+    figure, panels = canvas(len(shown), height=3.2)
+    handles = {}
+    for axes, measure in zip(panels, shown, strict=True):
+        for name, rows in part.rows.dropna(subset=measure).groupby("algorithm", sort=False):
+            (handles[name],) = axes.plot(rows.groupby(part.variable)[measure].mean(), **looks[name])
+        log_axes(axes, "x")
+        axes.set(xlabel=part.variable, ylabel=MEASURES[measure].label)
+        if measure == "gap":
+            axes.yaxis.set_major_formatter(PercentFormatter(1))
+    legend(figure, handles)
+    caption = f"mean {' and '.join(MEASURES[name].title for name in shown)} against {part.variable}"
+    return Picture(f"{part.name} quality in {part.variable}", f"{part.name}: {caption}.", figure)
 
 
 def pareto_front(points: pd.DataFrame) -> pd.DataFrame:
@@ -34,9 +56,10 @@ def pareto_front(points: pd.DataFrame) -> pd.DataFrame:
     return ordered[ordered.gap < ordered.gap.cummin().shift(fill_value=np.inf)]
 
 
-def time_against_gap(part: Slice, looks: Looks) -> Picture:
+def time_against_gap(part: Slice, entered: list[str], looks: Looks) -> Picture:
     rows = part.rows.dropna(subset="gap")
     n = largest_shared(rows) or rows.n.max()
+    absent = [name for name in entered if select(rows, n=n, algorithm=name).empty]
     groups = select(rows, n=n).groupby("algorithm", sort=False)
     points = groups.agg(seconds=("seconds", "median"), gap=("gap", "mean"))
     points["gap"] *= 100
@@ -62,13 +85,22 @@ def time_against_gap(part: Slice, looks: Looks) -> Picture:
     axes.set(xlabel="median time (s)", ylabel="above the optimum by at most (%, mean)")
     legend(figure, handles)
     caption = f"time against certified gap at n = {n:,}; nothing beats a ringed method on both"
+    if absent:
+        missing = f"not shown, for want of a gap at this n: {', '.join(absent)}"
+        axes.set_title(textwrap.fill(plain(missing), 70), loc="left", fontsize=8)
+        caption += f" among those shown; {missing}"
     return Picture(f"{part.name} gap", f"{part.name}: {caption}.", figure)
 
 
 def restarts(name: str, restarted: str, rows: list[Row], looks: Looks) -> Picture | None:
     """One instance: the truth, each algorithm's result, and all the starts of one of them."""
     drawn = next((row for row in rows if "points" in row), None)
-    measure = "ari" if drawn and "truth" in drawn else "cost"
+    measure = "ari" if drawn and "ari" in drawn else "cost"
+    rows = (
+        [row for row in rows if measure in row and len(row["labels"]) == len(drawn["points"])]
+        if drawn
+        else []
+    )
     runs = [row for row in rows if row["algorithm"] == restarted]
     runs.sort(key=lambda row: row[measure], reverse=measure == "cost")
     if not (drawn and runs):
@@ -81,7 +113,7 @@ def restarts(name: str, restarted: str, rows: list[Row], looks: Looks) -> Pictur
     panels = {
         f"{title}\n{short_name} {row[measure]:.3g}": row["labels"] for title, row in shown.items()
     }
-    if measure == "ari":
+    if len(drawn.get("truth", ())) == len(drawn["points"]):
         panels = {"true clusters\n": drawn["truth"]} | panels
     lines = len(panels) // 4 + 1
     figure, grid = canvas(4, lines, height=2.35 * lines)

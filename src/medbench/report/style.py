@@ -1,6 +1,7 @@
 """How figures look: one colour-blind-safe colour and marker for each algorithm, throughout."""
 
-from collections.abc import Iterable
+import textwrap
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from itertools import cycle
 from typing import Any
@@ -10,7 +11,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter
 
-from medbench.algorithms.catalog import ALGORITHMS
+from medbench.algorithms.catalogue import ALGORITHMS
 from medbench.report.text import plain
 
 # Okabe and Ito's colours without their yellow, then three of Paul Tol's.
@@ -33,14 +34,8 @@ SETTINGS: Any = {
     "pdf.fonttype": 42,
     "svg.hashsalt": "medbench",
 }
-LABELS = {
-    "seconds": "time (s)",
-    "seconds_per_iteration": "time per pass (s)",
-    "operations_per_iteration": "operations per pass",
-    "peak_bytes": "peak memory (bytes)",
-    "ari": "adjusted Rand index",
-}
 Looks = dict[str, dict[str, Any]]
+LEGEND_ROWS = 16  # what fits beside the lowest figure
 
 
 @dataclass
@@ -48,6 +43,7 @@ class Picture:
     name: str
     caption: str
     figure: Figure
+    image: str = ""  # once drawn: a PNG, in base 64
 
 
 def looks_for(algorithms: Iterable[str]) -> Looks:
@@ -69,9 +65,13 @@ def canvas(
     return figure, list(figure.subplots(rows, columns, squeeze=False, **options).flat)
 
 
-def legend(figure: Figure, handles: dict[str, Any]) -> None:
+def legend(figure: Figure, handles: Mapping[str, Any]) -> None:
     """Labels are passed outright, since Matplotlib hides one that starts with an underscore."""
-    figure.legend(list(handles.values()), list(map(plain, handles)), loc="outside right upper")
+    labels = [textwrap.fill(plain(label), 46) for label in handles]
+    lines = sum(label.count("\n") + 1 for label in labels)
+    if lines > LEGEND_ROWS:
+        figure.set_figheight(max(figure.get_figheight(), 0.3 + 0.2 * lines))
+    figure.legend(list(handles.values()), labels, loc="outside right upper")
 
 
 def log_axes(axes: Axes, which: str = "xy") -> None:
@@ -87,6 +87,8 @@ def log_axes(axes: Axes, which: str = "xy") -> None:
 
 
 def short(value: float, _: object = None) -> str:
+    if 0 < value < 1e-4:
+        return f"{value:.0e}".replace("e-0", "e-")
     for suffix, scale in (("T", 1e12), ("G", 1e9), ("M", 1e6), ("k", 1e3)):
         if value >= scale:
             return f"{value / scale:g}{suffix}"

@@ -23,11 +23,17 @@ LATEX = {character: f"\\{character}" for character in "&%$#_{}"} | {
     "·": r"$\cdot$",
     "×": r"$\times$",
     "µ": r"$\mu$",
+    "Θ": r"$\Theta$",
+    "Ω": r"$\Omega$",
+    "²": r"$^2$",
+    "³": r"$^3$",
+    "÷": r"$\div$",
+    "†": r"$\dagger$",
 }
 
 
 @dataclass
-class Table:
+class TextTable:
     name: str
     title: str
     columns: list[str]
@@ -42,7 +48,9 @@ class Table:
 
     def markdown(self) -> str:
         def escaped(text: str) -> str:
-            return re.sub(r"([\\`*_\[\]<>|$&~])", r"\\\1", text)
+            text = re.sub(r"([\\`*_\[\]<>|$&~])", r"\\\1", text.strip())
+            # At the start of a paragraph these would begin a heading, a rule or a list.
+            return re.sub(r"^(\d+(?=[.)] )|(?=[#+=-]))", r"\1\\", text)
 
         header, *rows = (
             f"| {' | '.join(map(escaped, row))} |" for row in [self.columns, *self.rows]

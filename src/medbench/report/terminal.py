@@ -1,34 +1,53 @@
 """Print tables and results. Nothing is read as markup."""
 
+import io
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from rich import box
 from rich.console import Console
+from rich.padding import Padding
 from rich.table import Table as RichTable
 from rich.text import Text
 
 from medbench.analysis.results import Results
 from medbench.report import tables
-from medbench.report.table import Table
-from medbench.report.text import plain
+from medbench.report.table import TextTable
+from medbench.report.text import plain, sentence
+from medbench.store import Record
 
 PROSE = 27  # characters; a column this wide may wrap
 COLOURS = {"supported": "green", "refuted": "red", "inconclusive": "yellow", "regression": "red"}
 
 
-def make_console() -> Console:
-    console = Console(markup=False, emoji=False, highlight=False)
-    if not console.is_terminal:
+def make_console(quiet: bool = False) -> Console:
+    console = Console(markup=False, emoji=False, highlight=False, quiet=quiet)
+    if not (console.is_terminal or console.is_jupyter):
         console.width = 400  # a log keeps each row on one line
     return console
 
 
+def as_text(draw: Callable[[Console], None]) -> str:
+    text = io.StringIO()
+    draw(
+        Console(
+            file=text,
+            markup=False,
+            emoji=False,
+            highlight=False,
+            width=120,
+            force_jupyter=False,
+            force_terminal=False,
+        )
+    )
+    return "\n".join(line.rstrip() for line in text.getvalue().strip().splitlines())
+
+
 def say(console: Console, line: str) -> None:
-    console.print(plain(line), soft_wrap=True)
+    console.print("\n" * line.startswith("\n") + plain(line.removeprefix("\n")), soft_wrap=True)
 
 
-def show(console: Console, table: Table) -> None:
+def show(console: Console, table: TextTable) -> None:
     if not table.rows:
         return
     rows, widths = _fitted(table, console.width)
@@ -43,12 +62,12 @@ def show(console: Console, table: Table) -> None:
         console.print(Text(note, "dim"))
 
 
-def _fitted(table: Table, room: int) -> tuple[list[list[str]], Sequence[int | None]]:
+def _fitted(table: TextTable, available: int) -> tuple[list[list[str]], Sequence[int | None]]:
     """In a narrow terminal, intervals go under their estimates and only prose and headings wrap."""
     free: list[int | None] = [None] * len(table.columns)
     if (
         sum(max(map(len, cells)) + 2 for cells in zip(table.columns, *table.rows, strict=True))
-        < room
+        < available
     ):
         return table.rows, free
     rows = [[re.sub(r"(?<=\d) \[(?=[\d−])", "\n[", cell) for cell in row] for row in table.rows]
@@ -57,13 +76,45 @@ def _fitted(table: Table, room: int) -> tuple[list[list[str]], Sequence[int | No
         for heading, *cells in zip(table.columns, *rows, strict=True)
     ]
     fixed = [width if width < PROSE else None for width in widths]
-    return rows, fixed if sum((width or 10) + 2 for width in fixed) <= room + 2 else free
+    return rows, fixed if sum((width or 10) + 2 for width in fixed) <= available + 2 else free
 
 
-def show_results(console: Console, results: Results) -> None:
-    for table in (*tables.summaries(results), tables.left_out(results)):
+def show_results(console: Console, results: Results, record: Record) -> None:
+    for table in (*tables.summaries(results, record.facts), tables.left_out(results)):
         show(console, table)
+    _show_first_failure(console, record)
     show_verdicts(console, results)
+
+
+def show_audit(console: Console, results: Results, record: Record) -> None:
+    for table in (*tables.summaries(results, record.facts), tables.left_out(results)):
+        show(console, table)
+    _show_first_failure(console, record)
+    for name, finding in results.findings.items():
+        claim = plain(f"{name} {results.study.claims[name].order}: ")
+        console.print(
+            Text.assemble("\n", (claim, "bold"), (finding.verdict, COLOURS[finding.verdict]))
+        )
+        for note in finding.notes:
+            console.print(Padding.indent(Text(plain(sentence([note]))), 2))
+
+
+def _show_first_failure(console: Console, record: Record) -> None:
+    trials = record.trials
+    told = trials[(trials.status == "error") & (trials.traceback.notna() | trials.stderr.notna())]
+    for _, row in told[:1].iterrows():
+        say(
+            console,
+            f"\nThe first failure, {row.algorithm} at n = {row.n:,} (trials.jsonl has them all):",
+        )
+        lines = row.traceback.splitlines() if isinstance(row.traceback, str) else []
+        lines += (
+            ["Its stderr ended:", *row.stderr.splitlines()[-10:]]
+            if isinstance(row.stderr, str)
+            else []
+        )
+        for line in lines:
+            say(console, f"  {line}")
 
 
 def show_verdicts(console: Console, results: Results) -> None:

@@ -2,28 +2,34 @@
 
 import math
 import re
-from typing import TYPE_CHECKING, Any
+from collections.abc import Iterable
+from itertools import count
+from typing import TYPE_CHECKING
+
+from medbench.files import encodable
 
 if TYPE_CHECKING:  # the command imports this module at start-up
     from medbench.analysis.growth import Growth
 
 
-def plain(text: Any) -> str:
+def plain(text: object) -> str:
     """One line, with nothing that a terminal would act on."""
-    return re.sub(r"[\x00-\x1f\x7f-\x9f]+", " ", str(text))
-
-
-def slug(text: str) -> str:
-    return re.sub(r"[^a-z0-9]+", "-", text.lower()).strip("-")[:80] or "untitled"
+    return re.sub(r"[\x00-\x1f\x7f-\x9f]+", " ", encodable(str(text)))
 
 
 def unique_slugs(names: list[str]) -> list[str]:
-    slugs: list[str] = []
-    for name in map(slug, names):
-        while name in slugs:
-            name += "-2"
-        slugs.append(name)
-    return slugs
+    """Short file names, no two alike."""
+    slugs: dict[str, None] = {}
+    for name in names:
+        stem = re.sub(r"[^a-z0-9]+", "-", name.lower()).strip("-")[:80] or "untitled"
+        choices = (f"{stem}-{number}" if number > 1 else stem for number in count(1))
+        slugs[next(slug for slug in choices if slug not in slugs)] = None
+    return list(slugs)
+
+
+def sentence(parts: Iterable[str]) -> str:
+    joined = "; ".join(parts)
+    return joined and f"{joined}."
 
 
 def number(value: float, digits: int = 3) -> str:
@@ -52,8 +58,8 @@ def duration(seconds: float) -> str:
     return _in_units(seconds, {"h": 3600, "min": 60, "s": 1, "ms": 1e-3, "µs": 1e-6})
 
 
-def size(count: float) -> str:
-    return _in_units(count, {"TB": 1e12, "GB": 1e9, "MB": 1e6, "kB": 1e3, "B": 1})
+def size(amount: float) -> str:
+    return _in_units(amount, {"TB": 1e12, "GB": 1e9, "MB": 1e6, "kB": 1e3, "B": 1})
 
 
 def percent_at_most(share: float) -> str:

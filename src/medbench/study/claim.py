@@ -1,38 +1,16 @@
-"""A claim: a statistic over rows, and the range in which its author says that it lies."""
+"""A claim: a statistic over rows, and the range or order that its author gives for it."""
 
 import math
-from typing import Annotated, Any, Literal, Self
+from functools import cached_property
+from typing import Any, Literal, Self
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
+from pydantic import Field, create_model, model_validator
 
-Metric = Literal[
-    "seconds",
-    "cpu_seconds",
-    "distance_seconds",
-    "init_seconds",
-    "iterate_seconds",
-    "seconds_per_iteration",
-    "iterations",
-    "converged",
-    "operations",
-    "iterate_operations",
-    "operations_per_iteration",
-    "peak_bytes",
-    "cost",
-    "squared_cost",
-    "cost_over_relaxation",
-    "gap",
-    "rand",
-    "ari",
-]
-Verdict = Literal["supported", "refuted", "inconclusive"]
-
-OneOrMany = BeforeValidator(lambda value: value if isinstance(value, list | tuple) else [value])
-Names = Annotated[list[str], OneOrMany, Field(min_length=1)]
-
-
-class Model(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+from medbench.datasets.spec import Model, Names
+from medbench.errors import unknown
+from medbench.schema import AXES, MEASURES, VARIABLES, Verdict
+from medbench.study.order import Order, parse
+from medbench.study.statistics import STATISTICS
 
 
 class Range(Model):
@@ -45,11 +23,13 @@ class Range(Model):
     def _is_a_range(self) -> Self:
         if None not in (self.at_least, self.above) or None not in (self.at_most, self.below):
             raise ValueError("give each end of the range once")
-        if (self.floor, self.ceiling) == (-math.inf, math.inf):
-            raise ValueError("give a range: at_least, above, at_most or below")
         if self.floor > self.ceiling:
             raise ValueError("the range is empty")
         return self
+
+    @property
+    def is_open(self) -> bool:
+        return (self.floor, self.ceiling) == (-math.inf, math.inf)
 
     @property
     def floor(self) -> float:
@@ -80,12 +60,13 @@ class Range(Model):
         return " and ".join(f"{sign} {end:.10g}" for sign, end in ends.items() if end is not None)
 
 
-class Setting(Model):
+_LEVELS: dict[str, Any] = {name: (axis.type | None, None) for name, axis in AXES.items()}
+
+
+class Setting(create_model("Levels", __base__=Model, **_LEVELS)):  # type: ignore[misc]
     """A part of an experiment's grid."""
 
     n: int | Literal["largest"] | None = None
-    k: int | None = None
-    noise: float | None = None
 
     def chosen(self) -> dict[str, Any]:
         return self.model_dump(exclude_none=True)
@@ -97,13 +78,14 @@ class Setting(Model):
 class Claim(Range):
     """With several experiments, algorithms or values of k, it must hold for each."""
 
-    text: str
+    text: str = ""
     source: str = ""
     experiment: Names | None = None  # may be left out when the study has only one
-    algorithm: Names
-    statistic: Literal["exponent", "difference", "ratio", "mean", "share", "spread"]
-    metric: Metric
-    variable: Literal["n", "k"] = "n"
+    algorithm: Names | None = None  # all of the experiment's, if left out
+    statistic: str = "order"
+    measure: str = Field(alias="metric")
+    order: str | None = None
+    variable: str = "n"
     baseline: str | None = None
     where: Setting = Setting()
     control: Setting | None = None
@@ -111,34 +93,70 @@ class Claim(Range):
     expected: Verdict | None = None
 
     @model_validator(mode="after")
+    def _names_are_known(self) -> Self:
+        for kind, name, known in (
+            ("statistic", self.statistic, STATISTICS),
+            ("metric", self.measure, MEASURES),
+            ("variable", self.variable, VARIABLES),
+        ):
+            if name not in known:
+                raise unknown(kind, name, known)
+        return self
+
+    @model_validator(mode="after")
     def _fits_its_statistic(self) -> Self:
-        paired = self.statistic in ("difference", "ratio")
-        if paired and not (self.baseline or self.control):
+        statistic, fixed = STATISTICS[self.statistic], self.where.chosen().keys()
+        if (self.statistic == "order") != (self.formula is not None):
+            raise ValueError("give either an order, or a statistic and a range")
+        if self.formula and not self.is_open:
+            raise ValueError("an order takes no range")
+        if (self.is_open and not self.formula) or (self.counting and self.counting.is_open):
+            raise ValueError("give a range: at_least, above, at_most or below")
+        if statistic.is_paired and not (self.baseline or self.control):
             raise ValueError(f"a {self.statistic} needs a baseline algorithm or a control setting")
-        if self.control and not paired:
+        if self.control and not statistic.is_paired:
             raise ValueError("control goes with a difference or a ratio")
-        if self.control and not self.control.chosen().keys() <= self.where.chosen().keys():
+        if self.control and not self.control.chosen().keys() <= fixed:
             raise ValueError("where must set what control changes")
-        if self.baseline and not (paired or self.statistic == "share"):
+        if self.baseline and not statistic.contrast:
             raise ValueError("baseline goes with a difference, a ratio or a share")
-        if (self.statistic == "share") != (self.counting is not None):
+        if statistic.is_counted != (self.counting is not None):
             raise ValueError(
                 "a share, and only a share, needs counting = { below = … } or the like"
             )
-        if self.statistic == "exponent" and self.variable in self.where.chosen():
-            raise ValueError(f"an exponent in {self.variable} cannot fix {self.variable}")
+        for name in self.swept & fixed:
+            raise ValueError(f"an {self.statistic} in {name} cannot fix {name}")
         return self
 
+    @cached_property
+    def formula(self) -> Order | None:
+        return None if self.order is None else parse(self.order)
+
+    @property
+    def swept(self) -> set[str]:
+        """The variables whose growth it is about."""
+        if self.formula:
+            return {name for direction in self.formula.directions for name in direction}
+        return set() if STATISTICS[self.statistic].summarise else {self.variable}
+
+    @property
+    def wording(self) -> str:
+        return self.text or f"{self.statistic_text()}: {self.range_text()}"
+
+    def range_text(self) -> str:
+        return self.order or super().range_text()
+
     def statistic_text(self) -> str:
-        subject = " and ".join(self.algorithm)
+        subject, title = " and ".join(self.algorithm or []), MEASURES[self.measure].title
         if self.baseline:
-            subject += f" {'−' if self.statistic == 'difference' else '/'} {self.baseline}"
+            subject += (
+                f" {'−' if STATISTICS[self.statistic].contrast == '-' else '/'} {self.baseline}"
+            )
+        text = f"{self.statistic} of {title}"
         if self.counting:
-            text = f"share of runs with {self.metric} {self.counting.range_text()}"
+            text = f"share of runs with {title} {self.counting.range_text()}"
         elif self.statistic == "exponent":
-            text = f"exponent of {self.metric} in {self.variable}"
-        else:
-            text = f"{self.statistic} of {self.metric}"
+            text += f" in {self.variable}"
         where = f" at {self.where.text()}" if self.where.chosen() else ""
         control = f" against {self.control.text()}" if self.control else ""
-        return f"{text}, {subject}{where}{control}"
+        return f"{text}{', ' * bool(subject)}{subject}{where}{control}"

@@ -1,6 +1,9 @@
-"""A TOML file and command-line flags become a validated study."""
+"""A TOML file or a dict, and command-line flags, become a validated study."""
 
+import os
 import tomllib
+from collections.abc import Mapping
+from itertools import count
 from pathlib import Path
 from typing import Any
 
@@ -8,13 +11,19 @@ from pydantic import ValidationError
 
 from medbench.datasets import BUNDLED
 from medbench.datasets.generators import GENERATORS
+from medbench.datasets.spec import DataFile
 from medbench.errors import InputError, unknown
 from medbench.files import read_text
+from medbench.schema import AXES
+from medbench.study.entrant import BUILT_IN, is_code, name_of
 from medbench.study.model import Study
 
+Content = dict[str, Any]  # shaped like the TOML
+Described = str | os.PathLike[str] | Mapping[str, Any] | None
 SETTINGS = ("seed", "timeout", "threads")
-GRID = ("algorithms", "sizes", "k", "replicates", "data", "metric")
-READING = ("label_column", "columns", "standardise", "header")
+GRID = ("algorithms", *(axis.key for axis in AXES.values()), "replicates", "data", "metric")
+READING = tuple(name for name in DataFile.model_fields if name not in ("home", "file"))
+SECTIONS = ("data", "algorithms", "experiments", "claims", "figures")
 
 
 def bundled_studies() -> dict[str, Path]:
@@ -24,18 +33,23 @@ def bundled_studies() -> dict[str, Path]:
     return {path.stem: path for path in sorted(folder.glob("*.toml"))}
 
 
-def load_study(name: str | None, **flags: Any) -> Study:
+def load_study(study: Described, **flags: Any) -> Study:
     """Flags that are None were not given."""
-    flags = {flag: value for flag, value in flags.items() if value is not None}
-    if name is None and not flags.keys() & {*GRID, *READING}:
-        name = "paper"
-    content: dict[str, Any] = {"experiments": {"main": {}}}
-    if name is not None:
-        content = _read(name)
+    flags = {flag: _copied(value) for flag, value in flags.items() if value is not None}
+    for flag in flags.keys() - (
+        known := {*SETTINGS, *GRID, *READING, "gap", "budget", "experiments"}
+    ):
+        raise unknown("setting", flag, sorted(known))
+    if study is None:
+        study = {"experiments": {"main": {}}} if flags.keys() & {*GRID, *READING} else "paper"
+    if isinstance(study, Mapping):
+        content = _completed(_copied(study), Path())
+    else:
+        content = _read(os.fspath(study))
     return validated(_overridden(content, flags))
 
 
-def validated(content: dict[str, Any]) -> Study:
+def validated(content: Content) -> Study:
     try:
         return Study.model_validate(content)
     except ValidationError as error:
@@ -50,44 +64,69 @@ def validated(content: dict[str, Any]) -> Study:
         raise InputError(f"{place}: {message}" if place else message) from None
 
 
-def _read(name: str) -> dict[str, Any]:
+def _copied(value: Any) -> Any:
+    """In plain types, so that the caller's dict is left alone and may hold paths and arrays."""
+    if isinstance(value, Mapping):
+        return {key: _copied(each) for key, each in value.items()}
+    if isinstance(value, list | tuple | range):
+        return [_copied(each) for each in value]
+    if isinstance(value, os.PathLike):
+        return os.fspath(value)
+    return value.tolist() if hasattr(value, "tolist") else value
+
+
+def _read(name: str) -> Content:
     path, bundled = Path(name), bundled_studies()
     if not path.is_file() and not path.suffix:
         if name not in bundled:
             raise unknown("study", name, bundled)
         path = bundled[name]
     try:
-        content: dict[str, Any] = {"title": path.stem} | tomllib.loads(read_text(path))
+        return _completed({"title": path.stem} | tomllib.loads(read_text(path)), path.parent)
     except tomllib.TOMLDecodeError as error:
         raise InputError(f"{path.name} is not valid TOML: {error}") from None
-    for section in ("data", "algorithms", "experiments", "claims"):
+
+
+def _completed(content: Content, home: Path) -> Content:
+    for section in SECTIONS:
         tables = content.setdefault(section, {})
+        if section == "algorithms" and isinstance(tables, dict):
+            tables |= {name: {"function": each} for name, each in tables.items() if is_code(each)}
         if not (isinstance(tables, dict) and all(isinstance(t, dict) for t in tables.values())):
-            raise InputError(f"{path.name}: write each of its {section} as [{section}.NAME]")
+            raise InputError(f"write each of a study's {section} as [{section}.NAME]")
     for table in content["data"].values():
         if "file" in table:
-            table["home"] = path.parent
-    for table in content["algorithms"].values():
-        table["home"] = path.parent
+            table["home"] = home
+    for name, table in content["algorithms"].items():
+        if name in BUILT_IN:
+            raise InputError(f"{name} is built in; give your algorithm another name")
+        table["home"] = home
     for experiment in content["experiments"].values():
-        _declare(content, experiment, path.parent)
-    _check_claims(validated(content))
+        _declare(content, experiment, home)
+    _check_references(validated(content))
     return content
 
 
-def _check_claims(study: Study) -> None:
-    """Before flags narrow the grid, a claim that points outside it can only be a slip."""
-    for name, claim in study.claims.items():
-        for title in study.experiments_of(claim):
-            if title not in study.experiments:
-                raise unknown(f"experiment in claim {name}:", title, study.experiments)
-            each = study.experiments[title]
-            for algorithm in [*claim.algorithm, *filter(None, [claim.baseline])]:
-                if algorithm not in each.algorithms:
-                    raise unknown(f"algorithm in claim {name}:", algorithm, each.algorithms)
+def _check_references(study: Study) -> None:
+    """Before flags narrow the grid, a claim or figure that points outside it can only be a slip."""
+    references = [
+        (f"claim {name}", experiment, [*(claim.algorithm or []), claim.baseline])
+        for name, claim in study.claims.items()
+        for experiment in study.experiments_of(claim)
+    ]
+    references += [
+        (f"figure {name}", each.experiment, [each.subject, each.beside])
+        for name, each in study.figures.items()
+    ]
+    for place, experiment, algorithms in references:
+        if experiment not in study.experiments:
+            raise unknown(f"experiment in {place}:", experiment, study.experiments)
+        for algorithm in filter(None, algorithms):
+            if algorithm not in (entered := study.experiments[experiment].algorithms):
+                raise unknown(f"algorithm in {place}:", algorithm, entered)
 
 
-def _overridden(content: dict[str, Any], flags: dict[str, Any]) -> dict[str, Any]:
+def _overridden(content: Content, flags: Content) -> Content:
     content |= {name: flags[name] for name in SETTINGS if name in flags}
     experiments = content["experiments"]
     if chosen := flags.get("experiments"):
@@ -112,42 +151,61 @@ def _overridden(content: dict[str, Any], flags: dict[str, Any]) -> dict[str, Any
     return content
 
 
-def _override_grid(experiment: dict[str, Any], flags: dict[str, Any]) -> None:
-    if flags.get("data", "table5") not in GENERATORS:  # sizes and noise were chosen for other data
-        experiment |= {"sizes": None, "more_sizes": {}}
+def _override_grid(experiment: Content, flags: Content) -> None:
+    is_auto = experiment.get("sizes") == "auto"
+    if flags.get("data", "table5") not in GENERATORS and not is_auto:
+        experiment |= {"sizes": None, "more_sizes": {}}  # they were chosen for other data
     if "data" in flags and flags["data"] != experiment.get("data", "table5"):
         experiment["noise"] = None
     if "sizes" in flags:
         experiment["more_sizes"] = {}
+        experiment |= {} if flags["sizes"] == "auto" else {"budget": None, "sweep": None}
     if "algorithms" in flags:
         kept, more = flags["algorithms"], experiment.get("more_sizes", {})
         experiment["more_sizes"] = {name: more[name] for name in more if name in kept}
         if experiment.get("picture") not in kept:
             experiment["picture"] = None
-    experiment |= {name: flags[name] for name in (*GRID, "gap") if name in flags}
+    experiment |= {name: flags[name] for name in (*GRID, "gap", "budget") if name in flags}
     if experiment.get("picture"):  # it shows one instance
-        experiment |= {name: min(flags[name]) for name in ("sizes", "k") if name in flags}
+        lists = [axis.key for axis in AXES.values() if isinstance(flags.get(axis.key), list)]
+        experiment |= {key: min(flags[key]) for key in lists}
 
 
-def _declare(content: dict[str, Any], experiment: dict[str, Any], home: Path) -> None:
+def _declare(content: Content, experiment: Content, home: Path) -> None:
     """Give a table of its own to each file and function that an experiment names directly."""
-    data, algorithms = content.setdefault("data", {}), content.setdefault("algorithms", {})
+    data, algorithms = content["data"], content["algorithms"]
 
-    def declare(tables: dict[str, Any], key: str, path: str) -> str:
+    def declare(tables: Content, key: str, path: str) -> str:
         name, table = Path(path).name if Path(path).is_absolute() else path, {key: path}
         if tables.setdefault(name, table | {"home": home}).get(key) != path:
             raise InputError(f"two files are called {name}; name them with relative paths")
         return name
+
+    def named(entry: Any) -> Any:
+        if is_code(entry):
+            names = (
+                f"{name_of(entry)}-{number}" if number > 1 else name_of(entry)
+                for number in count(1)
+            )
+            return next(
+                name
+                for name in names
+                if name not in BUILT_IN
+                and algorithms.setdefault(name, {"function": entry}).get("function") is entry
+            )
+        if isinstance(entry, str) and entry not in algorithms:
+            if ":" in entry:
+                return declare(algorithms, "function", entry)
+            if entry.endswith(".py"):
+                raise InputError(f"name the function too, as in {entry}:mine")
+            if "." in entry and all(map(str.isidentifier, entry.split("."))):
+                return declare(algorithms, "function", ":".join(entry.rsplit(".", 1)))
+        return entry
 
     source = experiment.get("data", "table5")
     if isinstance(source, str) and source not in (known := [*data, *GENERATORS, *BUNDLED]):
         if not (Path(source).suffix or (home / source).exists()):
             raise unknown("data set", source, known)
         experiment["data"] = declare(data, "file", source)
-    if names := experiment.get("algorithms"):
-        experiment["algorithms"] = [
-            declare(algorithms, "function", name)
-            if isinstance(name, str) and ":" in name and name not in algorithms
-            else name
-            for name in (names if isinstance(names, list) else [names])
-        ]
+    if (names := experiment.get("algorithms")) is not None:
+        experiment["algorithms"] = [*map(named, names if isinstance(names, list) else [names])]

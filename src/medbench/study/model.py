@@ -1,98 +1,39 @@
 """A study and its parts. Validating one reads no file and imports no contender."""
 
+import math
 from collections.abc import Iterator
 from itertools import product
-from pathlib import Path
-from typing import Annotated, Any, NamedTuple, Self
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import AfterValidator, Discriminator, Field, JsonValue, Tag, model_validator
+from pydantic import AfterValidator, Discriminator, Field, Tag, create_model, model_validator
 
-from medbench.algorithms.catalog import ALGORITHMS, METRICS, look_up
 from medbench.datasets.generators import AnyGenerator
+from medbench.datasets.spec import DataFile, Model, Names, OneOrMany
 from medbench.errors import unknown
-from medbench.study.claim import Claim, Model, Names, OneOrMany
+from medbench.kernels.metrics import METRICS
+from medbench.schema import AXES, LARGEST, VARIABLES, Cell, Trial
+from medbench.study.claim import Claim
+from medbench.study.entrant import BUILT_IN, Entrant
 
 MAIN_ALGORITHMS = ["kmeans", "pam", "clara", "park-jun"]
-MAX_SIZE = 100_000_000
 MAX_TRIALS = 1_000_000
 
 Ascending = AfterValidator(lambda values: sorted(set(values)))
-Count = Annotated[int, Field(ge=1, le=MAX_SIZE, strict=True)]
+Count = Annotated[int, Field(ge=1, le=LARGEST, strict=True)]
+Share = Annotated[float, Field(ge=0, le=1)]
 Counts = Annotated[list[Count], OneOrMany, Field(min_length=1), Ascending]
-Shares = Annotated[list[Annotated[float, Field(ge=0, le=1)]], OneOrMany, Field(min_length=1)]
-
-
-class Trial(NamedTuple):
-    experiment: str
-    algorithm: str
-    n: int
-    k: int
-    noise: float | None
-    replicate: int
-
-    @classmethod
-    def of(cls, row: dict[str, Any]) -> "Trial":
-        return cls._make(map(row.get, cls._fields))
-
-    @property
-    def curve(self) -> tuple[str, str, int, float | None]:
-        return self.experiment, self.algorithm, self.k, self.noise
-
-
-class Located(Model):
-    home: Path = Field(default=Path(), exclude=True)  # what its paths are relative to
-
-
-class DataFile(Located):
-    file: str
-    label_column: str | None = None
-    columns: Names | None = None
-    standardise: bool = False
-    header: bool | None = None
-
-
-class Contender(Located):
-    builtin: str | None = None
-    function: str | None = None
-    estimator: str | None = None
-    command: Annotated[list[str], Field(min_length=1)] | None = None
-    options: dict[str, JsonValue] = {}
-    k_parameter: str = "n_clusters"
-    needs_matrix: bool = False
-    files: list[str] = []  # what else it reads, so that edits are seen and clusters get a copy
-    install: str | None = None  # with this, a missing package or program skips its trials
-
-    @model_validator(mode="after")
-    def _is_one_kind(self) -> Self:
-        if sum(map(bool, (self.builtin, self.function, self.estimator, self.command))) != 1:
-            raise ValueError("give one of builtin, function, estimator and command")
-        if self.function and ":" not in self.function:
-            raise ValueError("a function is written file.py:name or package.module:name")
-        if self.needs_matrix and (self.builtin or self.command):
-            raise ValueError("needs_matrix goes with a function or an estimator")
-        if self.builtin and not isinstance(self.options.get("init", ""), str):
-            raise ValueError("in a study init is a method's name, since rows are shuffled")
-        if self.builtin and self.options.get("matrix", True) is None:
-            raise ValueError("in a study matrix is true or false")
-        return self
-
-    @property
-    def target(self) -> tuple[str, str]:
-        """The file or module, and the name within it."""
-        path = self.function or self.estimator or ""
-        module, _, name = path.rpartition(":" if ":" in path else ".")
-        return module, name
-
-
-BUILT_IN = {name: Contender(builtin=name) for name in ALGORITHMS} | {
-    f"{name}-matrix-free": Contender(builtin=name, options={"matrix": False})
-    for name, method in ALGORITHMS.items()
-    if "matrix" in method.options
+Shares = Annotated[list[Share], OneOrMany, Field(min_length=1), Ascending]
+Sizes = Annotated[
+    Annotated[Literal["auto"], Tag("(auto)")] | Annotated[Counts, Tag("(listed)")],
+    Discriminator(lambda value: "(auto)" if isinstance(value, str) else "(listed)"),
+]
+_GRID: dict[str, Any] = {
+    axis.key: ((Counts if axis.type is int else Shares) | None, None) for axis in AXES.values()
 }
 
 
-class Experiment(Model):
-    """`sizes`, `k` and `noise` are filled in from the data before a run."""
+class Experiment(create_model("Grid", __base__=Model, **_GRID)):  # type: ignore[misc]
+    """It has a key for each axis. Those left out are filled in from the data before a run."""
 
     title: str = ""
     data: str = "table5"
@@ -100,36 +41,67 @@ class Experiment(Model):
     algorithms: Annotated[Names, AfterValidator(lambda names: list(dict.fromkeys(names)))] = (
         MAIN_ALGORITHMS
     )
-    sizes: Counts | None = None
+    sizes: Sizes | None = None
     more_sizes: dict[str, Counts] = {}
-    k: Counts | None = None
-    noise: Annotated[Shares, Ascending] | None = None
+    budget: float | None = Field(default=None, gt=0, le=1e7)  # seconds, with automatic sizes
+    sweep: Names | None = None  # variables to grow besides n and those that claims name
     replicates: int = Field(default=5, ge=1, le=MAX_TRIALS, strict=True)
     gap: bool = False
     memory: bool = True
+    quality: bool = True
+    silhouette: bool | None = None  # by default, where the data has no labels or a claim needs it
+    instructions: bool | None = None  # by default, with automatic sizes or where a claim needs it
     picture: str | None = None  # the algorithm to restart many times on one drawn instance
 
     @model_validator(mode="after")
-    def _names_are_known(self) -> Self:
+    def _is_consistent(self) -> Self:
         if self.metric not in METRICS:
             raise unknown("metric", self.metric, METRICS)
         for name in [*self.more_sizes, *filter(None, [self.picture])]:
             if name not in self.algorithms:
                 raise unknown("algorithm", name, self.algorithms)
+        for name in set(self.sweep or []) - set(VARIABLES):
+            raise unknown("variable", name, VARIABLES)
+        if (self.budget or self.sweep) and not self.is_auto:
+            raise ValueError('budget and sweep go with sizes = "auto"')
+        if self.is_auto and (self.more_sizes or self.picture):
+            raise ValueError("more_sizes and picture go with a list of sizes")
+        if not self.quality and (self.gap or self.picture or self.silhouette):
+            raise ValueError("gap, silhouette and picture need quality = true")
         return self
 
+    @property
+    def is_auto(self) -> bool:
+        return self.sizes == "auto"
+
+    def levels(self, axis: str) -> list[Any]:
+        return getattr(self, AXES[axis].key) or [None]
+
     def sizes_of(self, algorithm: str) -> list[int]:
-        return sorted({*(self.sizes or []), *self.more_sizes.get(algorithm, [])})
+        listed = self.sizes if isinstance(self.sizes, list) else []
+        return sorted({*listed, *self.more_sizes.get(algorithm, [])})
 
     def replicates_of(self, algorithm: str) -> int:
         return self.replicates if self.picture in (None, algorithm) else 1
 
+    def cells(self, sizes: list[int]) -> Iterator[Cell]:
+        return map(Cell._make, product(sizes, *map(self.levels, list(AXES)[1:])))
+
     def count(self) -> int:
         runs = sum(len(self.sizes_of(name)) * self.replicates_of(name) for name in self.algorithms)
-        return runs * len(self.k or [None]) * len(self.noise or [None])
+        return runs * math.prod(len(self.levels(axis)) for axis in list(AXES)[1:])
 
 
-def _kind_of_data(value: Any) -> str:
+class Reveal(Model):
+    """A figure that shows how a slower neighbour can make growth look like none."""
+
+    experiment: str
+    subject: str
+    beside: str
+    caption: str = ""
+
+
+def _kind_of_data(value: object) -> str:
     is_file = "file" in value if isinstance(value, dict) else isinstance(value, DataFile)
     return "(file)" if is_file else "(generator)"
 
@@ -148,47 +120,50 @@ class Study(Model):
     timeout: float = Field(default=60, gt=0, le=1e7)
     threads: int = Field(default=1, ge=1, le=1024)
     data: dict[str, Data] = {}
-    algorithms: dict[str, Contender] = {}
+    algorithms: dict[str, Entrant] = {}
     experiments: dict[str, Experiment] = Field(min_length=1)
     claims: dict[str, Claim] = {}
-
-    @model_validator(mode="after")
-    def _names_are_known(self) -> Self:
-        for name in self.algorithms.keys() & BUILT_IN.keys():
-            raise ValueError(f"{name} is built in; give your algorithm another name")
-        for experiment in self.experiments.values():
-            chosen = "algorithms" in experiment.model_fields_set  # the default bends to the metric
-            for contender in map(self.contender, experiment.algorithms):
-                if contender.builtin and chosen:
-                    look_up(contender.builtin, experiment.metric, contender.options)
-        for name, claim in self.claims.items():
-            if not claim.experiment and len(self.experiments) > 1:
-                raise ValueError(f"claim {name} must name its experiment")
-        return self
+    figures: dict[str, Reveal] = {}
 
     @model_validator(mode="after")
     def _is_feasible(self) -> Self:
+        self.entrants()
+        for name, claim in self.claims.items():
+            if not claim.experiment and len(self.experiments) > 1:
+                raise ValueError(f"claim {name} must name its experiment")
         if (count := sum(each.count() for each in self.experiments.values())) > MAX_TRIALS:
             raise ValueError(f"the grid has {count:,} trials, and the limit is {MAX_TRIALS:,}")
         return self
 
-    def contender(self, name: str) -> Contender:
+    def entrants(self) -> dict[str, Entrant]:
+        """Those that some experiment uses."""
         known = BUILT_IN | self.algorithms
-        if name not in known:
-            raise unknown("algorithm", name, known)
-        return known[name]
-
-    def contenders(self) -> dict[str, Contender]:
-        used = (name for each in self.experiments.values() for name in each.algorithms)
-        return {name: self.contender(name) for name in used}
+        used = [name for each in self.experiments.values() for name in each.algorithms]
+        for name in used:
+            if name not in known:
+                raise unknown("algorithm", name, known)
+        return {name: known[name] for name in used}
 
     def experiments_of(self, claim: Claim) -> list[str]:
         return claim.experiment or list(self.experiments)
 
+    def subjects(self, claim: Claim) -> Iterator[tuple[str, str]]:
+        """Each experiment and algorithm that the claim is about."""
+        for name in self.experiments_of(claim):
+            entered = self.experiments[name].algorithms if name in self.experiments else []
+            for algorithm in claim.algorithm or [a for a in entered if a != claim.baseline]:
+                yield name, algorithm
+
+    def claims_on(self, experiment: str) -> list[Claim]:
+        return [claim for claim in self.claims.values() if experiment in self.experiments_of(claim)]
+
     def trials(self) -> Iterator[Trial]:
+        """Those that are known beforehand, which leaves out any with automatic sizes."""
         for name, each in self.experiments.items():
-            noises: list[float | None] = [*(each.noise or [])] or [None]
             for algorithm in each.algorithms:
                 replicates = range(each.replicates_of(algorithm))
-                for cell in product(each.sizes_of(algorithm), each.k or [], noises, replicates):
-                    yield Trial(name, algorithm, *cell)
+                for at, replicate in product(each.cells(each.sizes_of(algorithm)), replicates):
+                    yield Trial(name, algorithm, at, replicate)
+
+    def stored(self) -> dict[str, Any]:
+        return self.model_dump(mode="json", exclude_none=True, by_alias=True)

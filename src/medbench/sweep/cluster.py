@@ -10,10 +10,9 @@ from typing import Any, Self
 from distributed import Client, Future
 from distributed.comm import resolve_address
 
-from medbench.errors import InputError
-from medbench.measure.code import local_files
-from medbench.store import Row
-from medbench.study.model import Trial
+from medbench.contenders.code import local_files
+from medbench.errors import InputError, MachineFault
+from medbench.schema import Row, Trial
 from medbench.sweep import remote
 from medbench.sweep.plan import Plan
 
@@ -24,6 +23,11 @@ ATTEMPTS = 4
 
 class ClusterSweep:
     def __init__(self, plan: Plan, address: str, share_machines: bool) -> None:
+        if any(experiment.is_auto for experiment in plan.study.experiments.values()):
+            raise InputError(
+                'sizes = "auto" picks each trial from the last one\'s time, so it runs on one '
+                "machine; list the sizes, or leave out --scheduler"
+            )
         self._plan, self._address, self._share = plan, address, share_machines
         self._machine_of: dict[str, str] = {}
         self.machines: dict[str, dict[str, Any]] = {}
@@ -44,8 +48,8 @@ class ClusterSweep:
     def check_contenders(self) -> None:
         """Contenders are loaded on the workers, so only their files can be checked here."""
         for name, entry in self._plan.entries.items():
-            module = entry.contender.target[0]
-            if module.endswith(".py") and not (entry.contender.home / module).is_file():
+            module = entry.entrant.location[0]
+            if module.endswith(".py") and not (entry.entrant.home / module).is_file():
                 raise InputError(f"cannot load {name}: there is no file {module}")
         self._workers()
 
@@ -53,7 +57,7 @@ class ClusterSweep:
         replicates: dict[int, list[Trial]] = defaultdict(list)
         for trial in trials:
             replicates[trial.replicate].append(trial)
-        paths = {path for e in self._plan.entries.values() for path in local_files(e.contender)}
+        paths = {path for e in self._plan.entries.values() for path in local_files(e.entrant)}
         files = {path: path.read_bytes() for path in paths}
         timeouts = [row for row in earlier if row["status"] == "timeout"]
         waiting, last_seen = deque(sorted(replicates)), time.monotonic()
@@ -75,6 +79,8 @@ class ClusterSweep:
                     continue
                 cause = future.exception() if future.status == "error" else "its worker was lost"
                 future.cancel()
+                if isinstance(cause, MachineFault):
+                    raise cause
                 if attempts[replicate] >= ATTEMPTS:
                     raise InputError(f"replicate {replicate} failed {ATTEMPTS} times: {cause}")
                 waiting.appendleft(replicate)
@@ -110,7 +116,8 @@ class ClusterSweep:
         if new := [worker for worker in present if worker not in self._machine_of]:
             ours = remote.software()
             try:
-                answers = self._client.run(remote.describe, workers=new, on_error="return")
+                ask = partial(self._client.run, remote.describe, workers=new, on_error="return")
+                answers = self._client.sync(ask, callback_timeout=60)  # one may be frozen
             except OSError:
                 answers = {}
             for worker, answer in answers.items():

@@ -11,7 +11,6 @@ import shutil
 import signal
 import subprocess
 import sys
-import tempfile
 from contextlib import suppress
 
 import psutil
@@ -19,18 +18,16 @@ import psutil
 PR_SET_CHILD_SUBREAPER = 36
 
 
-def guard(connection: int) -> int:
-    """Returns the worker's exit status, negative for a signal."""
+def guard(connection: int, scratch: str, wrapper: list[str]) -> int:
+    """Returns the worker's exit status, negative for a signal. `wrapper` may be Valgrind."""
     if sys.platform == "linux":
         ctypes.CDLL(None).prctl(PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)  # adopt its orphans
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(1))
-    scratch = tempfile.mkdtemp(prefix="medbench-")
     worker = subprocess.Popen(
-        [sys.executable, "-P", "-m", "medbench.sweep.serve", str(connection)],
+        [*wrapper, sys.executable, "-P", "-m", "medbench.sweep.serve", str(connection)],
         pass_fds=[connection],
         stdin=subprocess.DEVNULL,
         stdout=subprocess.DEVNULL,
-        stderr=subprocess.DEVNULL,
         env=os.environ | {"TMPDIR": scratch},
         process_group=0,  # a contender that signals its own group must not hit the guardian
     )
@@ -40,6 +37,8 @@ def guard(connection: int) -> int:
             pass
         return -signal.SIGKILL if worker.poll() is None else worker.returncode
     finally:
+        with suppress(OSError):  # off Linux, a dead worker's children are known only by their group
+            os.killpg(worker.pid, signal.SIGKILL)
         while family := psutil.Process().children(recursive=True):
             for process in family:
                 with suppress(psutil.Error):
@@ -49,6 +48,6 @@ def guard(connection: int) -> int:
 
 
 if __name__ == "__main__":
-    status = guard(int(sys.argv[1]))
+    status = guard(int(sys.argv[1]), sys.argv[2], sys.argv[3:])
     with suppress(BrokenPipeError):
         os.write(1, str(status).encode())

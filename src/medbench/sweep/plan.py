@@ -3,21 +3,27 @@
 from dataclasses import dataclass
 from typing import Any
 
-from medbench.algorithms.catalog import ALGORITHMS
-from medbench.algorithms.room import available_bytes
+from medbench.algorithms.catalogue import ALGORITHMS
+from medbench.contenders import code
+from medbench.contenders.interface import contender_for
+from medbench.datasets.dataset import Dataset, bundled
 from medbench.datasets.generators import GENERATORS
-from medbench.datasets.instance import Source, identity, seed_of
-from medbench.datasets.table import Table, bundled
+from medbench.datasets.instance import Source, identity, seed_of, width
+from medbench.datasets.spec import DataFile
 from medbench.datasets.user_file import read_data
 from medbench.errors import InputError
 from medbench.files import without_paths
-from medbench.measure import code
-from medbench.measure.machine import machine, versions
+from medbench.kernels.memory import available_bytes
+from medbench.machine import machine, versions
 from medbench.measure.task import Entry
+from medbench.schema import AXES, MEASURES, Cell, Trial
+from medbench.store import DataFacts, Facts
 from medbench.study.load import validated
-from medbench.study.model import DataFile, Experiment, Study, Trial
+from medbench.study.model import Experiment, Study
+from medbench.study.order import Direction
 
 DEFAULT_SIZES = [300, 600, 1200, 2400, 4800]
+DEFAULT_BUDGET = 60
 MOST_LABELS = 5_000_000  # that a picture may store
 
 
@@ -28,122 +34,177 @@ class Plan:
     identities: dict[str, str]
     entries: dict[str, Entry]
 
-    def facts(self) -> dict[str, Any]:
+    def facts(self) -> Facts:
         """What a resumed run must share with its first part."""
-        foreign = {name: e for name, e in self.entries.items() if not e.contender.builtin}
+        foreign = {name: e for name, e in self.entries.items() if not e.entrant.is_builtin}
         libraries: dict[str, str] = {}
         for entry in foreign.values():
-            libraries |= code.library_versions(entry.contender)
-        study = self.study.model_dump(mode="json", exclude_none=True)
+            libraries |= code.library_versions(entry.entrant)
+        study = self.study.stored()
         for part in ("data", "algorithms"):
             study[part] = without_paths(study[part])
-        tables = {name: s for name, s in self.sources.items() if isinstance(s, Table)}
-        return {
-            "study": study,
-            "data": {name: _table_facts(table) for name, table in tables.items()},
-            "code": {"medbench": code.own_fingerprint()}
+        return Facts(
+            study=study,
+            data={name: _facts(s) for name, s in self.sources.items() if isinstance(s, Dataset)},
+            code={"medbench": code.own_fingerprint()}
             | {
-                name: e.fingerprint + code.program_fingerprint(e.contender)
-                for name, e in foreign.items()
+                name: entry.fingerprint + code.program_fingerprint(entry.entrant)
+                for name, entry in foreign.items()
             },
-            "versions": libraries | versions(),
-            "machine": machine(),
-            "threads": self.study.threads,
-        }
+            versions=libraries | versions(),
+            machine=machine(),
+            threads=self.study.threads,
+        )
 
     def ordered(self, trials: list[Trial]) -> list[Trial]:
         """Replicates outermost and algorithms shuffled, so that drift cannot pass for growth."""
         rank = {name: place for place, name in enumerate(self.study.experiments)}
 
-        def place(t: Trial) -> tuple[Any, ...]:
-            return t.replicate, rank[t.experiment], t.noise, t.k, t.n, seed_of(self.study.seed, t)
+        def place(t: Trial) -> tuple[object, ...]:
+            return t.replicate, rank[t.experiment], t.at[::-1], seed_of(self.study.seed, t)
 
         return sorted(trials, key=place)
 
+    def directions(self, name: str) -> list[Direction]:
+        return _directions(self.study, name)
 
-def _table_facts(table: Table) -> dict[str, Any]:
-    labels = None if table.labels is None else Table(table.labels).digest()
-    return {"values": table.digest(), "labels": labels, "read": table.summary}
+
+def _directions(study: Study, name: str) -> list[Direction]:
+    """What an experiment with automatic sizes must grow, for its claims or because it says so."""
+    found: list[Direction] = [(variable,) for variable in study.experiments[name].sweep or []]
+    for claim in study.claims_on(name):
+        found += claim.formula.directions if claim.formula else [(v,) for v in claim.swept]
+    return list(dict.fromkeys(found)) if study.experiments[name].is_auto else []
+
+
+def _facts(dataset: Dataset) -> DataFacts:
+    labels = None if dataset.labels is None else Dataset(dataset.labels).digest()
+    return DataFacts(values=dataset.digest(), labels=labels, read=dataset.summary)
 
 
 def make_plan(study: Study) -> Plan:
     sources: dict[str, Source] = {}
-    experiments = {}
+    experiments, metrics = {}, {}
     for name, experiment in study.experiments.items():
+        grows_d = any("d" in direction for direction in _directions(study, name))
+        if (experiment.d or grows_d) and "data" not in experiment.model_fields_set:
+            experiment = experiment.model_copy(update={"data": "blobs"})
         if experiment.data not in sources:
             sources[experiment.data] = _source(study, experiment)
         try:
-            experiments[name] = _fitted(experiment, sources[experiment.data])
+            if metrics.setdefault(experiment.data, experiment.metric == "gower") != (
+                experiment.metric == "gower"
+            ) and isinstance(sources[experiment.data], Dataset):
+                raise InputError(
+                    f"give {experiment.data} a second [data] table to read it for gower"
+                )
+            experiment = experiment.model_copy(
+                update={"d": experiment.d or ([2] if grows_d else None)}
+            )
+            experiments[name] = _fitted(study, name, experiment, sources[experiment.data])
         except InputError as error:
             place = f"experiment {name}: " if len(study.experiments) > 1 else ""
             raise InputError(f"{place}{error}") from None
-    used = study.contenders()
+    used = {name for experiment in experiments.values() for name in experiment.algorithms}
     study = validated(
         dict(study)
         | {"experiments": experiments}
         | {"data": {name: spec for name, spec in study.data.items() if name in sources}}
         | {"algorithms": {name: spec for name, spec in study.algorithms.items() if name in used}}
     )
+    return Plan(study, sources, {name: identity(s) for name, s in sources.items()}, _entries(study))
+
+
+def _entries(study: Study) -> dict[str, Entry]:
     entries = {}
-    for name, contender in used.items():
-        contender = contender.model_copy(update={"home": contender.home.resolve()})
-        for file in contender.files:
-            if not (contender.home / file).is_file():
+    for name, entrant in study.entrants().items():
+        entrant = entrant.model_copy(update={"home": entrant.home.resolve()})
+        for metric in {
+            each.metric for each in study.experiments.values() if name in each.algorithms
+        }:
+            try:
+                contender_for(entrant).vet(metric)
+            except InputError as error:
+                raise InputError(
+                    f"{name}: {error}" if name in study.algorithms else str(error)
+                ) from None
+        for file in entrant.files:
+            if not (entrant.home / file).is_file():
                 raise InputError(f"{name}: there is no file {file}")
-        entries[name] = Entry(name, contender, code.fingerprint(contender))
-    return Plan(study, sources, {name: identity(s) for name, s in sources.items()}, entries)
+        entries[name] = Entry(name, entrant, code.fingerprint(entrant))
+    return entries
 
 
 def _source(study: Study, experiment: Experiment) -> Source:
     spec = study.data.get(experiment.data) or GENERATORS.get(experiment.data)
     if isinstance(spec, DataFile):
-        return read_data(spec, precomputed=experiment.metric == "precomputed")
-    return spec or bundled(experiment.data)
+        return read_data(spec, experiment.metric)
+    if spec and experiment.metric == "gower":
+        raise InputError("gower scales each column by its range, so it needs a file or real data")
+    return spec or bundled(experiment.data, experiment.metric)
 
 
-def _fitted(experiment: Experiment, source: Source) -> Experiment:
-    table = source if isinstance(source, Table) else None
-    is_matrix, metric = bool(table and table.is_matrix), experiment.metric
+def _fitted(study: Study, name: str, experiment: Experiment, source: Source) -> Experiment:
+    dataset = source if isinstance(source, Dataset) else None
+    is_matrix, metric = bool(dataset and dataset.is_matrix), experiment.metric
     if is_matrix and metric == "euclidean":
         metric = "precomputed"
     if is_matrix != (metric == "precomputed"):
         kind = "distances" if is_matrix else "points"
         raise InputError(f"{experiment.data} holds {kind}, so the metric cannot be {metric}")
-    usual_noise = None if isinstance(source, Table) else source.default_noise
-    if experiment.noise and usual_noise is None:
-        raise InputError(f"{experiment.data} has no noise to set")
-    ks = experiment.k or [(table and table.k) or 3]
-    sizes = experiment.sizes or (table.ladder(max(16, 2 * ks[-1])) if table else DEFAULT_SIZES)
+    ks = experiment.k or [(dataset and dataset.k) or 3]
+    sizes = experiment.sizes or (dataset.ladder(max(16, 2 * ks[-1])) if dataset else DEFAULT_SIZES)
     sizes = sizes[-1:] if experiment.picture and not experiment.sizes else sizes
-    noise = experiment.noise or (None if usual_noise is None else [usual_noise])
-    changes: dict[str, Any] = {"metric": metric, "k": ks, "sizes": sizes, "noise": noise}
+    changes: dict[str, Any] = {"metric": metric, "k": ks, "sizes": sizes}
+    for axis in Cell._field_defaults:
+        if getattr(experiment, key := AXES[axis].key) and axis not in source.axes:
+            raise InputError(f"{experiment.data} has no {AXES[axis].title} to set")
+        if not getattr(experiment, key) and source.axes.get(axis) is not None:
+            changes[key] = [source.axes[axis]]
     if "algorithms" not in experiment.model_fields_set:
         changes["algorithms"] = [
-            n for n in experiment.algorithms if metric in ALGORITHMS[n].metrics
+            a for a in experiment.algorithms if metric in ALGORITHMS[a].metrics
         ]
+    if experiment.is_auto:
+        changes["budget"] = experiment.budget or DEFAULT_BUDGET
+    claimed = {claim.measure for claim in study.claims_on(name)}
+    if experiment.silhouette is None:
+        changes["silhouette"] = experiment.quality and (bool(dataset) or "silhouette" in claimed)
+    if experiment.instructions is None:
+        timed = not claimed or any(MEASURES[measure].nature == "time" for measure in claimed)
+        changes["instructions"] = (experiment.is_auto and timed) or "instructions" in claimed
     fitted = experiment.model_copy(update=changes)
-    every = sorted({n for name in fitted.algorithms for n in fitted.sizes_of(name)})
-    if ks[-1] > every[0]:
-        raise InputError(f"k = {ks[-1]:,} is more than n = {every[0]:,}")
-    if experiment.picture and (is_matrix or fitted.count() * every[-1] > MOST_LABELS):
-        raise InputError(f"a picture needs points, and at most {MOST_LABELS:,} over all its runs")
-    if experiment.picture and len(every) * len(ks) * len(noise or [0]) > 1:
-        raise InputError("a picture shows one instance, so it takes one size, k and noise")
-    if table:
-        _check_table(table, fitted, every[-1])
-    elif 32 * every[-1] * getattr(source, "dimensions", 2) > available_bytes():
-        raise InputError(f"the data for n = {every[-1]:,} would not fit in memory")
+    _check_grid(fitted, source)
     return fitted
 
 
-def _check_table(table: Table, experiment: Experiment, largest: int) -> None:
-    from medbench.algorithms.validation import as_array, check_values  # spares the rest Numba
+def _check_grid(experiment: Experiment, source: Source) -> None:
+    sizes = sorted({n for name in experiment.algorithms for n in experiment.sizes_of(name)})
+    if experiment.is_auto:
+        sizes = [len(source.values) if isinstance(source, Dataset) else 4 * experiment.k[-1]]
+    if experiment.k[-1] > sizes[0]:
+        raise InputError(f"k = {experiment.k[-1]:,} is more than n = {sizes[0]:,}")
+    if experiment.picture:
+        if experiment.metric == "precomputed" or experiment.count() * sizes[-1] > MOST_LABELS:
+            raise InputError(
+                f"a picture needs points, and at most {MOST_LABELS:,} over all its runs"
+            )
+        if len(list(experiment.cells(sizes))) > 1:
+            raise InputError("a picture shows one instance, so it takes one value on each axis")
+    d = experiment.levels("d")[-1] or width(source)
+    if not isinstance(source, Dataset):
+        if 32 * sizes[-1] * d > available_bytes():
+            raise InputError(f"the data for n = {sizes[-1]:,} would not fit in memory")
+        return
+    for axis, most, count, what in (
+        ("n", sizes[-1], len(source.values), "rows"),
+        ("d", d, width(source), "columns"),
+    ):
+        if most > count:
+            raise InputError(f"{axis} = {most:,} is more than {experiment.data}'s {count:,} {what}")
+    from medbench.kernels.validation import checked  # spares the rest Numba
 
-    if largest > len(table.values):
-        raise InputError(
-            f"n = {largest:,} is more than {experiment.data}'s {len(table.values):,} rows"
-        )
     try:
-        check_values(as_array(table.values, experiment.metric), experiment.metric)
+        checked(source.values, experiment.metric)
     except InputError as error:
         raise InputError(f"{experiment.data}, counting its values from 0: {error}") from None

@@ -2,21 +2,23 @@
 
 import os
 import tempfile
+from collections.abc import Callable, Iterator
 from concurrent.futures import CancelledError
-from contextlib import nullcontext
+from contextlib import contextmanager, nullcontext, suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+import psutil
 from distributed import get_worker
 from distributed.core import Status
-from filelock import FileLock
+from filelock import FileLock, Timeout
 
-from medbench.measure import code
-from medbench.measure.machine import machine, versions
+from medbench.contenders import code
+from medbench.files import write
+from medbench.machine import machine, versions
 from medbench.measure.task import Entry
-from medbench.store import Row
-from medbench.study.model import Trial
+from medbench.schema import Row, Trial
 from medbench.sweep.local import Sweep
 from medbench.sweep.plan import Plan
 
@@ -42,9 +44,8 @@ def run_replicate(
         if not task or task.state == "cancelled" or worker.status not in WORKING:
             raise CancelledError
 
-    # The client sends one task to a machine at a time; the lock also keeps other clients' off it.
-    cores = FileLock(Path(tempfile.gettempdir(), f"medbench-{os.getuid()}.lock"))
-    with nullcontext() if share else cores, tempfile.TemporaryDirectory() as folder:
+    cores = nullcontext() if share else _whole_machine(stop_if_cancelled)
+    with cores, tempfile.TemporaryDirectory() as folder:
         entries = {name: _unpacked(e, files, Path(folder)) for name, e in plan.entries.items()}
         rows = []
         with Sweep(replace(plan, entries=entries), stop_if_cancelled) as sweep:
@@ -52,6 +53,30 @@ def run_replicate(
                 stop_if_cancelled()
                 rows.append(row)
         return rows
+
+
+@contextmanager
+def _whole_machine(while_waiting: Callable[[], None]) -> Iterator[None]:
+    """The client sends one task to a machine at a time; this also keeps other clients' off it."""
+    path = Path(tempfile.gettempdir(), f"medbench-{os.getuid()}.lock")
+    lock, holder = FileLock(path), path.with_suffix(".holder")
+    while not (lock.is_locked or _is_frozen(holder)):
+        while_waiting()
+        with suppress(Timeout):
+            lock.acquire(timeout=1)
+            write(holder, str(os.getpid()))
+    try:
+        yield
+    finally:
+        lock.release()
+
+
+def _is_frozen(holder: Path) -> bool:
+    """A stopped process keeps its lock for ever, and uses no processor."""
+    try:
+        return psutil.Process(int(holder.read_text())).status() == psutil.STATUS_STOPPED
+    except (OSError, ValueError, psutil.Error):
+        return False
 
 
 def _unpacked(entry: Entry, files: dict[Path, bytes], root: Path) -> Entry:
@@ -67,13 +92,14 @@ def _unpacked(entry: Entry, files: dict[Path, bytes], root: Path) -> Entry:
         moved(path).parent.mkdir(parents=True, exist_ok=True)
         moved(path).write_bytes(content)
         moved(path).chmod(0o700)
-    contender, (module, name) = entry.contender, entry.contender.target
-    moved(contender.home).mkdir(parents=True, exist_ok=True)
-    changes: dict[str, Any] = {
-        "home": moved(contender.home),
-        "files": [*map(redirected, contender.files)],
-        "command": contender.command and [*map(redirected, contender.command)],
+    entrant, (module, name) = entry.entrant, entry.entrant.location
+    moved(entrant.home).mkdir(parents=True, exist_ok=True)
+    target = (
+        [*map(redirected, entrant.target)] if isinstance(entrant.target, list) else entrant.target
+    )
+    changes = {
+        "home": moved(entrant.home),
+        "files": [*map(redirected, entrant.files)],
+        "target": f"{redirected(module)}:{name}" if module else target,
     }
-    if module:
-        changes["function" if contender.function else "estimator"] = f"{redirected(module)}:{name}"
-    return replace(entry, contender=contender.model_copy(update=changes))
+    return replace(entry, entrant=entrant.model_copy(update=changes))

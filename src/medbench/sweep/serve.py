@@ -1,36 +1,58 @@
 """The worker process: it answers requests on a connection until it is killed."""
 
+import errno
+import os
 import sys
+import traceback
 from multiprocessing.connection import Connection
-from typing import Any
+from pathlib import Path
 
+from medbench.contenders.interface import Fault, NotInstalled
 from medbench.errors import InputError, TooLarge
-from medbench.measure.task import Fault, NotInstalled
+from medbench.measure.task import Failure, Outcome
+from medbench.measure.timing import notice_pauses
 from medbench.measure.trial import Bench
+
+NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+PACKAGE = str(Path(__file__).parents[1])
 
 
 def serve(connection: Connection) -> None:
-    bench = Bench(
-        stage=lambda name, seconds: connection.send(("stage", (name, seconds))),
-        report=lambda values: connection.send(("report", values)),
-    )
+    worker = os.getpid()
+
+    def send(message: object) -> None:
+        if os.getpid() != worker:  # a contender forked, and its child has strayed back here
+            os._exit(0)
+        connection.send(message)
+
+    notice_pauses()
+    send(worker)
+    sys.path += [folder for folder in connection.recv() if folder not in sys.path]
+    bench = Bench(announce=send)
     while True:
         method, arguments = connection.recv()
         try:
-            getattr(bench, method)(*arguments)
+            outcome = Outcome(getattr(bench, method)(*arguments))
         except BaseException as error:  # a contender may raise anything, SystemExit included
-            connection.send(("end", _failure(error)))
-        else:
-            connection.send(("end", {}))
+            sys.stderr.flush()
+            outcome = Outcome(failure=_failure(error))
+        send(outcome)
 
 
-def _failure(error: BaseException) -> dict[str, Any]:
-    explained = isinstance(error, Fault | NotInstalled | InputError)
-    return {
-        "status": "skipped" if isinstance(error, TooLarge) else "error",
-        "reason": str(error) if explained else f"{type(error).__name__}: {error}",
-        "not_installed": isinstance(error, NotInstalled),
-    }
+def _failure(error: BaseException) -> Failure:
+    if isinstance(error, OSError) and error.errno in NO_ROOM:
+        return Failure("machine", f"{error.strerror} in the temporary or cache folder")
+    if isinstance(error, TooLarge):
+        return Failure("too large", str(error))
+    if isinstance(error, NotInstalled):
+        return Failure("not installed", str(error))
+    if isinstance(error, Fault):
+        return Failure("contender", str(error))
+    summary = traceback.TracebackException.from_exception(error)
+    theirs = [frame for frame in summary.stack if not frame.filename.startswith(PACKAGE)]
+    summary.stack[:] = theirs or summary.stack
+    reason = str(error) if isinstance(error, InputError) else f"{type(error).__name__}: {summary}"
+    return Failure("contender", reason, "".join(summary.format()))
 
 
 if __name__ == "__main__":

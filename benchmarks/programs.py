@@ -1,0 +1,210 @@
+"""Programs whose order follows from their code, each with a true claim and a false one.
+
+These are the ones on which the rule was developed. `unseen_programs.py` has the others.
+"""
+
+import numpy as np
+
+CLAIMS = {}
+
+
+def known(true, false, measure="seconds"):
+    def register(program):
+        CLAIMS[program.__name__] = measure, true, false
+        return program
+
+    return register
+
+
+def labels(data, k):
+    return np.arange(len(data)) % k
+
+
+def spin(count):
+    total = 0
+    for i in range(count):
+        total += i
+
+
+def all_pairs(x):
+    return sum(float(np.abs(x[i : i + 8, None] - x).sum()) for i in range(0, len(x), 8))
+
+
+def nearest(data, centres):
+    return np.stack([((data - centre) ** 2).sum(axis=1) for centre in centres]).argmin(axis=0)
+
+
+@known("O(n^2)", "O(n)")
+def start_up(data, k, rng):
+    """Behind a fixed cost."""
+    spin(3_000_000)
+    all_pairs(data[::4, 0].copy())
+    return labels(data, k)
+
+
+@known("O(n^2)", "O(n)")
+def two_terms(data, k, rng):
+    """Behind a slow linear step."""
+    spin(600 * len(data))
+    all_pairs(data[::2, 0].copy())
+    return labels(data, k)
+
+
+@known("O(n)", "Θ(n^2)")
+def dictionary(data, k, rng):
+    """It leaves the caches."""
+    keys = rng.integers(0, 1 << 60, 64 * len(data)).tolist()
+    seen = dict.fromkeys(keys, 1)
+    sum(seen[key] for key in reversed(keys))
+    return labels(data, k)
+
+
+@known("O(n^2)", "O(n log n)")
+def temporaries(data, k, rng):
+    """The allocator changes its method."""
+    np.abs(data[:, None, 0] - data[:, 0]).sum()
+    return labels(data, k)
+
+
+@known("O(n^2)", "O(n)", "peak_bytes")
+def square_temporary(data, k, rng):
+    return temporaries(data, k, rng)
+
+
+@known("O(nk)", "O(k √n)")
+def one_assignment(data, k, rng):
+    return nearest(data, data[:k])
+
+
+@known("O(n)", "O(log n)")
+def scattered_reads(data, k, rng):
+    order = rng.permutation(len(data))
+    for _ in range(8):
+        order = order[order]
+    return order % k
+
+
+@known("O(n^3)", "O(n^2)")
+def matrix_product(data, k, rng):
+    """BLAS grows more efficient."""
+    gram = data @ data.T.copy()
+    return (gram @ gram).argmax(axis=1) % k
+
+
+@known("O(n^2)", "O(n)")
+def list_membership(data, k, rng):
+    seen = []
+    for value in data[:, 0].tolist():
+        if value not in seen:
+            seen.append(value)
+    return labels(data, k)
+
+
+@known("O(n^2)", "O(n)")
+def repeated_append(data, k, rng):
+    found = np.empty(0, int)
+    for point in data:
+        found = np.append(found, int(point[0] > 3))
+    return found
+
+
+@known("O(nk^2)", "O(nk)")
+def greedy_from_scratch(data, k, rng):
+    """Each new centre recomputes the distances to all the earlier ones."""
+    for count in range(1, k + 1):
+        found = nearest(data, data[:count])
+    return found
+
+
+@known("O(nd^2)", "O(nd)")
+def column_pairs(data, k, rng):
+    np.einsum("ij,ik->jk", data, data)
+    return labels(data, k)
+
+
+@known("O(nk)", "Θ(nk^2)")
+def python_loops(data, k, rng):
+    centres = data[:k].tolist()
+    return [
+        min(range(k), key=lambda c: abs(x - centres[c][0]) + abs(y - centres[c][1]))
+        for x, y in data.tolist()
+    ]
+
+
+@known("O(n^1.5)", "O(n)")
+def root_n_landmarks(data, k, rng):
+    x, best = data[:, 0].copy(), np.full(len(data), np.inf)
+    for landmark in x[: int(len(x) ** 0.5)]:
+        np.minimum(best, np.abs(x - landmark), out=best)
+    return labels(data, k)
+
+
+@known("O(n)", "Θ(n^2)", "peak_bytes")
+def pairs_in_strips(data, k, rng):
+    all_pairs(data[:, 0].copy())
+    return labels(data, k)
+
+
+@known("O(n^2 k)", "O(n^2 + nk)")
+def pairs_for_each_centre(data, k, rng):
+    for _ in range(k):
+        all_pairs(data[::4, 0].copy())
+    return labels(data, k)
+
+
+@known("O(n^2)", "O(n)")
+def late_fallback(data, k, rng):
+    """It changes method beyond where counts reach."""
+    spin(40 * len(data))
+    if len(data) > 20_000:
+        all_pairs(data[:, 0].copy())
+    return labels(data, k)
+
+
+@known("O(n)", "Θ(n^2)")
+def capped_sample(data, k, rng):
+    """Quadratic in a sample, which stops growing."""
+    all_pairs(data[:2000, 0].copy())
+    return nearest(data, data[:k])
+
+
+@known("O(n^2)", "O(n log n)")
+def sklearn_ward(data, k, rng):
+    from sklearn.cluster import AgglomerativeClustering
+
+    return AgglomerativeClustering(k).fit_predict(data)
+
+
+@known("O(nkd)", "O(kd √n)")
+def sklearn_kmeans(data, k, rng):
+    from sklearn.cluster import KMeans
+
+    return KMeans(k, init=data[:k], n_init=1, max_iter=3).fit_predict(data)
+
+
+@known("O(n^2)", "O(n)")
+def sklearn_silhouette(data, k, rng):
+    from sklearn.metrics import silhouette_score
+
+    silhouette_score(data, labels(data, k))
+    return labels(data, k)
+
+
+@known("O(n log n)", "Θ(n^2)")
+def numpy_argsort(data, k, rng):
+    return np.argsort(data[:, 0], kind="stable") % k
+
+
+@known("O(n log n)", "O(√n)")
+def scipy_tree(data, k, rng):
+    from scipy.spatial import KDTree
+
+    return KDTree(data).query(data, 2)[1][:, 1] % k
+
+
+@known("O(n^2)", "O(n log n)", "peak_bytes")
+def scipy_linkage(data, k, rng):
+    from scipy.cluster.hierarchy import linkage
+
+    linkage(data, "average")
+    return labels(data, k)

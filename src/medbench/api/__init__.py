@@ -1,0 +1,1 @@
+"""All that the commands call, and that `import medbench` offers."""

@@ -1,0 +1,1 @@
+"""Whatever is measured, behind one interface."""

@@ -1,0 +1,1 @@
+"""Numba's plumbing: rows, distances, vector lanes and threads."""

@@ -1,0 +1,24 @@
+"""A table becomes a CSV file in which text stays text."""
+
+import re
+from pathlib import Path
+
+import pandas as pd
+
+from medbench import files
+
+SIGNED = re.compile(r"[+-][\d.,]*(\d[eE][+-]?\d+)?")
+
+
+def write_table(path: Path, frame: pd.DataFrame) -> None:
+    frame = frame.copy()
+    for place, kind in enumerate(frame.dtypes):
+        if kind.kind not in "biufM":
+            frame.isetitem(place, frame.iloc[:, place].map(_as_text))
+    files.write(path, frame.to_csv(index=False, header=[*map(_as_text, frame.columns)]))
+
+
+def _as_text(cell: object) -> object:
+    """A spreadsheet would run a cell that starts like a formula. A signed number is no formula."""
+    risky = isinstance(cell, str) and cell.startswith(tuple("=+-@\t\r"))
+    return f"'{cell}" if risky and not SIGNED.fullmatch(str(cell)) else cell
