@@ -1,6 +1,8 @@
 """Reading and writing whole files, and keeping the machine's paths and names out of what is stored."""
 
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -10,12 +12,25 @@ _FOLDERS = re.compile(r"""(?<![\w.:/~-])/(?:[^\s/'"]+/)+""")
 
 
 def read_text(path: Path) -> str:
+    """It may be compressed, and in UTF-8, UTF-16 or Windows-1252."""
+    from bs4 import UnicodeDammit
+    from fsspec.implementations.local import LocalFileSystem
+
+    with reading(path), LocalFileSystem().open(path, compression="infer") as file:
+        text = UnicodeDammit(file.read(), user_encodings=["utf-8", "windows-1252"]).unicode_markup
+    return (text or "").replace("\r\n", "\n").replace("\r", "\n")
+
+
+@contextmanager
+def reading(path: Path) -> Iterator[None]:
+    """Each library has its own errors for a damaged file. The user needs only the cause."""
     try:
-        return path.read_text(encoding="utf-8-sig")
-    except UnicodeDecodeError:
-        raise InputError(f"{path.name} is not UTF-8 text; save it with that encoding") from None
-    except OSError as error:
-        raise InputError(f"cannot read {path}: {error.strerror}") from None
+        yield
+    except (InputError, MemoryError):
+        raise
+    except Exception as error:
+        cause = getattr(error, "strerror", None) or str(error) or "it is damaged"
+        raise InputError(f"cannot read {path}: {cause}") from None
 
 
 def encodable(text: str) -> str:
@@ -23,7 +38,7 @@ def encodable(text: str) -> str:
     return text.encode(errors="backslashreplace").decode()
 
 
-def write(path: Path, content: str | bytes) -> None:
+def write(path: Path, content: str | bytes | memoryview) -> None:
     """Replace the file whole or not at all, and never write through a link."""
     part = path.with_name(f"{path.name}.part")
     part.unlink(missing_ok=True)

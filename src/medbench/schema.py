@@ -12,6 +12,7 @@ Verdict = Literal["supported", "refuted", "inconclusive"]
 Nature = Literal["time", "memory", "count"]  # decides how much drift a growth fit allows for
 Row = dict[str, Any]  # a line of trials.jsonl
 LARGEST = 100_000_000  # on any axis
+BOUND_LIMIT = 20_000  # n, for a gap; `lower_bound` itself takes any
 
 
 @dataclass(frozen=True)

@@ -145,11 +145,11 @@ def _facts(folder: Path) -> Facts:
     if not (path := folder / "run.json").is_file():
         raise InputError(f"{folder} is not a run folder: it has no run.json")
     try:
-        content = json.loads(files.read_text(path))
+        content = json.loads(path.read_bytes())
         if (version := content["format_version"]) not in range(1, FORMAT_VERSION + 1):
             raise InputError(f"{folder} has format version {version}; upgrade medbench to open it")
         return Facts.model_validate(content)
-    except (json.JSONDecodeError, KeyError, TypeError, RecursionError):
+    except (json.JSONDecodeError, UnicodeError, KeyError, TypeError, RecursionError):
         raise InputError(f"{path} is damaged") from None
     except ValidationError as error:
         raise InputError(f"{path} is damaged in its {error.errors()[0]['loc'][0]}") from None

@@ -10,7 +10,7 @@ import numpy as np
 from medbench.algorithms import fasterpam
 from medbench.kernels.jit import kernel
 from medbench.kernels.nearest import assign
-from medbench.kernels.pricing import MARGIN, price
+from medbench.kernels.pricing import MARGIN, price, total
 from medbench.kernels.rows import Rows, segment
 from medbench.kernels.work import Work
 
@@ -23,7 +23,10 @@ CLOSE_ENOUGH = 1e-6
 def lagrangian_bound(rows: Rows, k: int, work: Work) -> float:
     medoids = fasterpam.solve(rows, k, np.random.default_rng(0), work).medoids
     prices = assign(rows, medoids, work)[1].astype(float)
-    ascent, target = Ascent(rows, k, np.arange(rows.n), prices, work), prices.sum()
+    ascent, target = (
+        Ascent(rows, k, np.arange(rows.n), np.zeros(rows.n, int), prices, work),
+        prices.sum(),
+    )
     for _ in range(STEPS):
         if not ascent.step(target) or ascent.bound >= target * (1 - CLOSE_ENOUGH):
             break
@@ -31,73 +34,86 @@ def lagrangian_bound(rows: Rows, k: int, work: Work) -> float:
 
 
 class Ascent:
-    """Subgradient ascent over some candidates, of which the first `forced` must be chosen."""
+    """Subgradient ascent over some candidates.
+
+    They may be in groups, numbered from 1, each of which must supply a medoid. Group 0 need not.
+    """
 
     def __init__(
         self,
         rows: Rows,
         k: int,
         candidates: np.ndarray,
+        groups: np.ndarray,
         prices: np.ndarray,
         work: Work,
-        forced: int = 0,
-        patience: int = PATIENCE,
+        length: float = 1.0,
     ) -> None:
         self._rows, self._k, self._work = rows, k, work
-        self.candidates, self.forced, self._patience = candidates, forced, patience
+        self.candidates, self.groups = candidates, groups
         self.bound, self.best_prices, self._prices = -np.inf, prices, prices.copy()
-        self.chosen = np.arange(k)  # places among the candidates
+        self.chosen = np.arange(0)  # places among the candidates
         self.popularity = np.zeros(len(candidates))  # how often each has been chosen of late
         self._ceilings, self._direction = np.full(len(candidates), np.inf), np.zeros(rows.n)
-        self._length, self._stalled = 1.0, 0
+        self._length, self._stalled, self._steps = length, 0, 0
 
     def savings(self, places: np.ndarray | slice, prices: np.ndarray) -> np.ndarray:
-        return (
-            prices.sum()
-            - price(self._rows, self.candidates[places], prices[None], self._work)[:, 0]
-        )
-
-    def bound_from(self, prices: np.ndarray, savings: np.ndarray) -> float:
-        # Every term is at most the sum of the prices, which bounds the rounding error.
-        return float(prices.sum() * (1 - (self._k + 1) * MARGIN) - savings.sum())
+        costs = price(self._rows, self.candidates[places], prices[None], self._work)
+        return total(prices) - costs[:, 0]
 
     def keep(self, is_kept: np.ndarray) -> None:
         """Drop the other candidates."""
-        self.candidates, self.popularity = self.candidates[is_kept], self.popularity[is_kept]
-        self._ceilings, self.chosen = np.full(len(self.candidates), np.inf), np.arange(self._k)
+        self.candidates, self.groups = self.candidates[is_kept], self.groups[is_kept]
+        self.popularity, self._ceilings = self.popularity[is_kept], self._ceilings[is_kept]
+        self.chosen = np.arange(0)
 
     def step(self, target: float) -> bool:
         """Aim at the cost of a good solution. False once there is no more to gain."""
         self._choose()
-        bound = self.bound_from(self._prices, self._ceilings[self.chosen])
-        self._stalled += 1
+        # Every term is at most the sum of the prices, which bounds the rounding error.
+        bound = total(self._prices) * (1 - (self._k + 1) * MARGIN) - total(
+            self._ceilings[self.chosen]
+        )
+        self._stalled, self._steps = self._stalled + 1, self._steps + 1
         if bound > self.bound:
             self.bound, self.best_prices, self._stalled = bound, self._prices.copy(), 0
-        elif self._stalled == self._patience:
+        elif self._stalled == PATIENCE:
             self._length, self._stalled = self._length / 2, 0
-        self.popularity *= 0.95
-        self.popularity[self.chosen] += 0.05
+        self.popularity *= 1 - (weight := max(0.03, 1 / self._steps))
+        self.popularity[self.chosen] += weight
         reach = self._length * (target - bound)
         rise = _move(self._rows, self.candidates[self.chosen], self._prices, self._direction, reach)
         self._ceilings += max(rise, 0)
         return rise >= 0 and self._length > SHORTEST
 
     def _choose(self) -> None:
-        """The k candidates that save most.
+        """A saving rises by no more than the prices did, so `ceilings` bounds each from above.
 
-        A saving rises by no more than the prices did, so `ceilings` bounds each from above, and
-        only candidates that could overtake the last step's choice are read again.
+        Only candidates that could overtake the last step's choice are read again.
         """
-        ceilings, forced = self._ceilings, self.forced
-        ceilings[self.chosen] = self.savings(self.chosen, self._prices)
-        if forced < self._k:
-            rivals = forced + np.flatnonzero(
-                ceilings[forced:] >= ceilings[self.chosen[forced:]].min()
+        floor = self.savings(self.chosen, self._prices).min() if len(self.chosen) else -np.inf
+        rivals = (self._ceilings >= floor - MARGIN * total(self._prices)).nonzero()[0]
+        self._ceilings[rivals] = savings = self.savings(rivals, self._prices)
+        self.chosen = best_allowed(rivals[(-savings).argsort(kind="stable")], self.groups, self._k)
+
+
+@kernel
+def best_allowed(ranked: np.ndarray, groups: np.ndarray, k: int) -> np.ndarray:
+    """The first of each group, then the first of the rest, up to k."""
+    chosen, is_met, count = np.empty(k, np.int64), np.zeros(k + 1, np.bool_), 0
+    is_spare = np.ones(len(ranked), np.bool_)
+    for at, place in enumerate(ranked):
+        if groups[place] and not is_met[groups[place]]:
+            chosen[count], is_met[groups[place]], is_spare[at], count = (
+                place,
+                True,
+                False,
+                count + 1,
             )
-            ceilings[rivals] = self.savings(rivals, self._prices)
-            self.chosen[forced:] = rivals[
-                np.argsort(-ceilings[rivals], kind="stable")[: self._k - forced]
-            ]
+    for at, place in enumerate(ranked):
+        if is_spare[at] and count < k:
+            chosen[count], count = place, count + 1
+    return chosen
 
 
 @kernel

@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from medbench.algorithms import fasterpam
-from medbench.algorithms.bound import Ascent
+from medbench.algorithms.bound import Ascent, best_allowed
 from medbench.algorithms.clustering import Clustering
 from medbench.algorithms.k_median_model import solve_model
 from medbench.kernels.nearest import assign
@@ -26,7 +26,7 @@ PAIRS_A_SECOND = 20_000  # in a model that HiGHS can take in; it looks at no clo
 
 class Node(NamedTuple):
     candidates: np.ndarray
-    forced: int  # how many of the first candidates are open
+    groups: np.ndarray  # as for `Ascent`
     prices: np.ndarray
 
 
@@ -57,12 +57,14 @@ class Search:
             if not start or self._left > 0:
                 self._consider(self._rng.choice(n, k, replace=False), polish=True)
         prices = assign(self._rows, self.medoids, self._work)[1].astype(float)
-        if not (root := self._tightened(Node(np.arange(n), 0, prices), is_root=True)):
+        if not (
+            root := self._tightened(Node(np.arange(n), np.zeros(n, int), prices), is_root=True)
+        ):
             return True
         if self._left <= 0:
             return False
         pairs = self._assignments(root).sum()
-        waiting, allowed = self._branches(root), (pairs / 1000) ** 2  # HiGHS's time grows about so
+        waiting, allowed = self._branches(root), (pairs / 200) ** 2  # HiGHS's time grows about so
         while (
             waiting
             and self._left > 0
@@ -92,10 +94,9 @@ class Search:
     def _tightened(self, node: Node, is_root: bool = False) -> Ascent | None:
         """None once the node is known to hold nothing better."""
         self.nodes += 1
-        patience, rounds = (30, 120) if is_root else (8, 4)
-        ascent = Ascent(
-            self._rows, self._k, node.candidates, node.prices, self._work, node.forced, patience
-        )
+        # A branch starts from its parent's prices, which a full step would throw away.
+        length, rounds = (1.0, 120) if is_root else (0.3, 20)
+        ascent = Ascent(self._rows, self._k, *node, self._work, length)
         for number in range(rounds):
             if self._cost == 0:
                 return None
@@ -109,8 +110,8 @@ class Search:
             if ascent.bound >= self._cutoff:
                 return None
             ascent.keep(self._floors(ascent) < self._cutoff)
-            if len(ascent.candidates) == self._k or node.forced == self._k:
-                self._consider(ascent.candidates[: self._k].copy(), polish=False)
+            if len(ascent.candidates) == self._k:
+                self._consider(ascent.candidates, polish=False)
                 return None
             if not gains:
                 break
@@ -118,11 +119,13 @@ class Search:
 
     def _floors(self, ascent: Ascent) -> np.ndarray:
         """For each candidate, a bound on any solution that opens it."""
-        savings, forced = ascent.savings(slice(None), ascent.best_prices), ascent.forced
-        best = np.sort(savings[forced:])[::-1][: self._k - forced]
-        floors = ascent.bound + np.maximum(best.min(initial=np.inf) - savings, 0)
-        floors[:forced] = ascent.bound
-        return floors
+        savings, groups = ascent.savings(slice(None), ascent.best_prices), ascent.groups
+        chosen = best_allowed((-savings).argsort(kind="stable"), groups, self._k)
+        # It would displace the weakest medoid that no group needs, or the one of its own group.
+        needed = groups.max()
+        displaced = np.full(needed + 1, savings[chosen[needed:]].min(initial=np.inf))
+        np.minimum.at(displaced, groups[chosen[:needed]], savings[chosen[:needed]])
+        return ascent.bound + np.maximum(displaced[groups] - savings, 0)
 
     def _assignments(self, ascent: Ascent) -> np.ndarray:
         """For each candidate, the points that it could serve in a better solution."""
@@ -135,14 +138,26 @@ class Search:
         )
 
     def _branches(self, ascent: Ascent) -> list[Node]:
-        """With the most doubtful candidate closed, and with it open."""
-        candidates, forced = ascent.candidates, ascent.forced
-        place = forced + np.abs(ascent.popularity[forced:] - 0.5).argmin()
-        closed = np.delete(candidates, place)
-        opened = np.insert(closed, forced, candidates[place])
-        return [
-            Node(closed, forced, ascent.best_prices),
-            Node(opened, forced + 1, ascent.best_prices),
+        """With no medoid near the most doubtful candidate, and with one.
+
+        Closing that candidate alone would achieve little, since a neighbour would stand in for it.
+        """
+        candidates, groups, popularity = ascent.candidates, ascent.groups, ascent.popularity
+        is_settled = (groups > 0) & (np.bincount(groups)[groups] == 1)
+        place = (np.abs(popularity - 0.5) + is_settled).argmin()
+        peers = np.flatnonzero(groups == groups[place])
+        peers = peers[
+            self._rows.values[candidates[place], candidates[peers]].argsort(kind="stable")
+        ]
+        near = peers[
+            : np.clip(popularity[peers].cumsum().searchsorted(0.7), 1, max(1, len(peers) - 1))
+        ]
+        # A medoid in part of a group satisfies the whole of it.
+        opened = np.where(groups == groups[place], 0, groups)
+        opened[near] = groups[place] or groups.max() + 1
+        closed = Node(np.delete(candidates, near), np.delete(groups, near), ascent.best_prices)
+        return [closed] * (len(closed.candidates) >= self._k) + [
+            Node(candidates, opened, ascent.best_prices)
         ]
 
     def _by_highs(self, root: Ascent) -> bool:

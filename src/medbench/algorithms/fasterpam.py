@@ -5,6 +5,7 @@ import numpy as np
 from medbench.algorithms.clustering import Clustering
 from medbench.algorithms.seeding import Init, choose_start
 from medbench.kernels.jit import kernel
+from medbench.kernels.lanes import borrowed
 from medbench.kernels.nearest import assign
 from medbench.kernels.pricing import MARGIN, added_up, first_lowest, improves
 from medbench.kernels.rows import Rows, segment, table
@@ -94,6 +95,7 @@ def _take_turns(
     may_swap: bool,
 ) -> tuple[int, int, int]:
     """Make each improving swap at once, or else halt before it. Returns turn, stop and operations."""
+    rows, books = borrowed(rows), borrowed(books)
     k, cost, operations = len(medoids), added_up(books.nearest), 0
     buffer, near = np.empty(rows.n, rows.values.dtype), np.empty(rows.n + 1, np.uint32)
     changes, is_medoid = np.empty(max(k, FEW)), np.zeros(n, np.bool_)

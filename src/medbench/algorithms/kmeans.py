@@ -4,8 +4,9 @@ import numpy as np
 
 from medbench.algorithms.clustering import Clustering
 from medbench.algorithms.seeding import Init, choose_start
+from medbench.kernels.centres import Labeller
 from medbench.kernels.metrics import SQEUCLIDEAN
-from medbench.kernels.nearest import Centres, to_places
+from medbench.kernels.nearest import to_places
 from medbench.kernels.pricing import improves
 from medbench.kernels.rows import Rows
 from medbench.kernels.work import Work
@@ -22,8 +23,9 @@ def solve(
     centres = rows.points[choose_start(init, rows, k, rng, work)].astype(float)
     with work.passes:
         labels, passes, converged, scatter = np.full(rows.n, -1), 0, False, np.inf
+        labeller = Labeller(rows.points, centres, work)
         while passes < max(max_iter, 1) and not converged:
-            totals, changed = Centres(rows, centres, work).gather(labels)
+            totals, changed = labeller.relabel(centres, labels, iterating=True)
             passes, converged = passes + 1, not changed
             if not totals[:, -1].all():
                 # With fewer than k distinct points, clusters empty for ever while nothing improves.

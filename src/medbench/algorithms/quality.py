@@ -6,10 +6,11 @@ from typing import NamedTuple
 import numpy as np
 
 from medbench.algorithms.trimed import mean_distances
+from medbench.kernels.centres import add_points
 from medbench.kernels.matrix import Gauge
 from medbench.kernels.medoids import medoids_of
 from medbench.kernels.metrics import EUCLIDEAN, MANHATTAN, SQEUCLIDEAN
-from medbench.kernels.nearest import add_points, assign, to_own, to_places
+from medbench.kernels.nearest import assign, to_own, to_places
 from medbench.kernels.rows import Rows, among, frozen
 from medbench.kernels.work import Work
 

@@ -36,4 +36,8 @@ def bundled(name: str, metric: str) -> Dataset:
     from sklearn import datasets  # slow to import, and most studies never need it
 
     values, labels = getattr(datasets, f"load_{name}")(return_X_y=True)
+    if metric == "gower":
+        from medbench.datasets.gower import gower_codes
+
+        values = gower_codes(values)
     return Dataset(values, labels, f"{len(values):,} rows, {values.shape[1]} columns")

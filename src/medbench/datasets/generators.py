@@ -106,12 +106,26 @@ class Blobs(Generator):
         return centres[labels] + rng.standard_normal((at.n, d)), labels
 
 
+class Star(Generator):
+    """k equal groups around a lone hub, and one far away: its relaxation is fractional."""
+
+    generator: Literal["star"] = "star"
+    spread: PositiveFloat = 0.01  # of each group; the k are at distance 1 from the hub
+    distance: PositiveFloat = 100  # of the far one
+
+    def draw(self, at: Cell, rng: np.random.Generator) -> Sample:
+        labels = _equal_clusters(at.n - 1, at.k + 1)
+        centres = np.diag([*[1.0] * at.k, self.distance])
+        points = centres[labels] + self.spread * rng.standard_normal((at.n - 1, at.k + 1))
+        return np.vstack([points, np.zeros(at.k + 1)]), np.append(labels, UNLABELLED)
+
+
 def _around(radii: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     angles = rng.uniform(0, 2 * np.pi, len(radii))
     return radii[:, None] * np.column_stack([np.cos(angles), np.sin(angles)])
 
 
-AnyGenerator = Table5 | Outliers | Elongated | Rings | Blobs
+AnyGenerator = Table5 | Outliers | Elongated | Rings | Blobs | Star
 GENERATORS: dict[str, AnyGenerator] = {
-    made.generator: made for made in (Table5(), Outliers(), Elongated(), Rings(), Blobs())
+    made.generator: made for made in (Table5(), Outliers(), Elongated(), Rings(), Blobs(), Star())
 }

@@ -98,7 +98,8 @@ def directions(points: np.ndarray) -> np.ndarray:
     scaled = np.empty(points.shape, points.dtype)
     for i in range(len(points)):
         point, out, unit = points[i], scaled[i], 1.0
-        if (square := squared_length(point)) < 1e-200:  # its squares are vanishing
+        square = squared_length(point)
+        if square < 1e-200:  # its squares are vanishing
             unit = 1e200 if square else 1e300
             square = 0.0
             for axis in range(len(point)):

@@ -3,8 +3,8 @@
 import numpy as np
 
 from medbench.kernels.distances import between
-from medbench.kernels.jit import helper, kernel
-from medbench.kernels.lanes import SQUARE, flip_square
+from medbench.kernels.jit import kernel
+from medbench.kernels.lanes import SQUARE, borrowed, flip_square
 from medbench.kernels.metrics import EUCLIDEAN, SQEUCLIDEAN
 from medbench.kernels.rows import MATRIX, Rows, among, frozen, stored, table, to_points
 from medbench.kernels.work import Work
@@ -86,6 +86,7 @@ class Gauge:
 def _subtract(
     origins: np.ndarray, rows: Rows, out: np.ndarray, top: int, left: int, right: int
 ) -> None:
+    rows = borrowed(rows)
     strip = max(16, 2**12 // origins.shape[1] // 16 * 16)  # of targets, kept in the nearest cache
     for start in range(left, right, strip):
         for i in range(len(origins)):
@@ -118,38 +119,16 @@ def _from_products(
                 line[j] = between(origins[i], rows.points[left + j], rows.fold)
 
 
-@helper
-def flip(
-    source: np.ndarray,
-    top: int,
-    left: int,
-    height: int,
-    width: int,
-    target: np.ndarray,
-    row: int,
-    column: int,
-) -> None:
-    """Copy a block of `source`, transposed, to target[row:, column:]."""
-    step, stride = source.shape[1], target.shape[1]
-    tall, wide = height - height % SQUARE, width - width % SQUARE
-    for j in range(0, wide, SQUARE):
-        for i in range(0, tall, SQUARE):
-            flip_square(
-                source,
-                (top + i) * step + left + j,
-                step,
-                target,
-                (row + j) * stride + column + i,
-                stride,
-            )
-    for j in range(width):
-        for i in range(tall if j < wide else 0, height):
-            target[row + j, column + i] = source[top + i, left + j]
-
-
 @kernel
 def _mirror(out: np.ndarray, top: int, left: int, right: int) -> None:
-    flip(out, top, left, TILE, right - left, out, left, top)
+    """Copy a tile above the diagonal to its place below."""
+    n, whole = len(out), right - (right - left) % SQUARE
+    for j in range(left, whole, SQUARE):
+        for i in range(top, top + TILE, SQUARE):
+            flip_square(out, i * n + j, j * n + i, n)
+    for j in range(whole, right):
+        for i in range(top, top + TILE):
+            out[j, i] = out[i, j]
 
 
 def store(rows: Rows, work: Work) -> Rows:

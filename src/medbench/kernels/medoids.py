@@ -5,6 +5,7 @@ from collections.abc import Callable
 import numpy as np
 
 from medbench.kernels.jit import kernel, reduction
+from medbench.kernels.lanes import borrowed
 from medbench.kernels.pricing import first_lowest
 from medbench.kernels.rows import MATRIX, Rows, among, segment
 from medbench.kernels.work import Work, stripes
@@ -31,6 +32,7 @@ def medoids_of(
 
 @kernel
 def _add_pairs(rows: Rows, bounds: np.ndarray, sums: np.ndarray, first: int, last: int) -> int:
+    rows = borrowed(rows)
     buffer, operations = np.empty(rows.n, rows.values.dtype), 0
     for stripe in range(first, last):
         for cluster in range(len(bounds) - 1):

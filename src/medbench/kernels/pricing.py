@@ -3,6 +3,7 @@
 import numpy as np
 
 from medbench.kernels.jit import kernel, reduction
+from medbench.kernels.lanes import borrowed
 from medbench.kernels.rows import Rows, segment
 from medbench.kernels.work import Work
 
@@ -66,6 +67,7 @@ def _price(
     # Four candidates at a time: each cap is loaded once for all four, and memory feeds
     # four streams faster than one.
     buffers, final, operations = np.empty((4, rows.n), rows.values.dtype), len(candidates) - 1, 0
+    rows = borrowed(rows)
     start = np.int64(0)
     for at in range(4 * first, 4 * last, 4):
         a = segment(rows, candidates[at], start, buffers[0])

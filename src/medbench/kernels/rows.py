@@ -6,7 +6,7 @@ import numpy as np
 
 from medbench.kernels.distances import between, directions, to_columns
 from medbench.kernels.jit import helper, kernel
-from medbench.kernels.lanes import borrowed, prefetch
+from medbench.kernels.lanes import borrowed, per_line, prefetch
 from medbench.kernels.metrics import GOWER, METRICS, scipy_matrix
 from medbench.kernels.work import Work
 
@@ -80,32 +80,39 @@ def to_points(origin: np.ndarray, rows: Rows, start: int, out: np.ndarray) -> No
             out[j] = between(origin, rows.points[start + j], rows.fold)
 
 
-@helper
-def _fill(rows: Rows, i: int, start: int, out: np.ndarray) -> None:
-    if rows.storage != PART_OF_MATRIX:
-        return to_points(rows.points[i], rows, start, out)
-    whole, members = rows.values[rows.members[i]], rows.members[start:]
-    following = rows.values[rows.members[min(i + 1, rows.n - 1)]]
-    for j in range(len(out)):
-        out[j] = whole[np.uint64(members[j])]
-        prefetch(following, members[j])  # scattered reads defeat the processor's own guess
-    return None
-
-
 @kernel
 def segment(rows: Rows, i: int, start: int, buffer: np.ndarray) -> np.ndarray:
     """Row i from column `start`, as long as `buffer`, which may be used to hold it."""
     if rows.storage == MATRIX:
         return borrowed(rows.values[i, start : start + len(buffer)])
-    _fill(rows, i, start, buffer)
+    if rows.storage == PART_OF_MATRIX:
+        _gather(rows, i, start, buffer)
+    else:
+        to_points(rows.points[i], rows, start, buffer)
     return borrowed(buffer)
+
+
+@helper
+def _gather(rows: Rows, i: int, start: int, out: np.ndarray) -> None:
+    whole, members = rows.values[rows.members[i]], rows.members[start:]
+    following = rows.values[rows.members[min(i + 1, rows.n - 1)]]
+    for j in range(len(out)):
+        out[j] = whole[np.uint64(members[j])]
+        prefetch(following, members[j])  # scattered reads defeat the processor's own guess
+
+
+@helper
+def fetch_next_row(row: np.ndarray, start: int, stop: int) -> None:
+    """In a stored matrix the next row follows this one. Elsewhere this is harmless."""
+    for at in range(start, stop, per_line(row)):
+        prefetch(row, len(row) + at)
 
 
 @kernel
 def _copy_rows(rows: Rows, points: np.ndarray, out: np.ndarray, first: int, last: int) -> int:
     for position in range(first, last):
         target = out[position]
-        source = segment(rows, points[position], 0, target)
+        source = segment(rows, points[position], np.int64(0), target)
         if rows.storage == MATRIX:
             for j in range(len(target)):
                 target[j] = source[j]

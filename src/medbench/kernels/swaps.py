@@ -5,7 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from medbench.kernels.jit import helper, kernel, reduction
-from medbench.kernels.lanes import WIDTH, below, lowest_bit, prefetch
+from medbench.kernels.lanes import WIDTH, below, lowest_bit
+from medbench.kernels.rows import fetch_next_row
 
 FEW = 4  # up to this many medoids, each one's sum has a vector register of its own
 
@@ -62,7 +63,7 @@ def _price_few(distances: np.ndarray, books: Books, changes: np.ndarray) -> floa
     labels, nearest, second = books.labels, books.nearest, books.second
     shared = a = b = c = d = 0.0
     for start in range(0, len(distances), 256):
-        _fetch_next_row(distances, start, start + 256)
+        fetch_next_row(distances, start, start + 256)
         for j in range(np.uint64(start), np.uint64(min(start + 256, len(distances)))):
             change = np.float64(min(distances[j], second[j])) - nearest[j]
             loss, label = max(change, 0.0), labels[j]
@@ -79,7 +80,7 @@ def _price_few(distances: np.ndarray, books: Books, changes: np.ndarray) -> floa
 def _find_below(distances: np.ndarray, limits: np.ndarray, found: np.ndarray) -> int:
     count, whole = 0, len(distances) - len(distances) % WIDTH
     for start in range(0, whole, WIDTH):
-        _fetch_next_row(distances, start, start + WIDTH)
+        fetch_next_row(distances, start, start + WIDTH)
         mask = below(distances, limits, start)
         while mask:
             found[np.uint64(count)] = start + lowest_bit(mask)
@@ -88,13 +89,6 @@ def _find_below(distances: np.ndarray, limits: np.ndarray, found: np.ndarray) ->
         found[np.uint64(count)] = j
         count += distances[j] < limits[j]
     return count
-
-
-@helper
-def _fetch_next_row(distances: np.ndarray, start: int, stop: int) -> None:
-    """In a stored matrix the next candidate's row follows this one. Elsewhere this is harmless."""
-    for at in range(start, stop, 8 if np.finfo(distances.dtype).bits == 64 else 16):
-        prefetch(distances, len(distances) + at)
 
 
 @reduction

@@ -3,11 +3,9 @@
 import numpy as np
 
 from medbench.errors import InputError, TooLarge
-from medbench.kernels.jit import kernel, reduction
-from medbench.kernels.lanes import prefetch
-from medbench.kernels.matrix import flip
+from medbench.kernels.jit import helper, kernel, reduction
 from medbench.kernels.metrics import METRICS
-from medbench.kernels.rows import frozen, rows_of
+from medbench.kernels.rows import fetch_next_row, frozen, rows_of
 
 ROUNDING = 1e-6  # relative; a matrix that went through float32 is still symmetric and metric
 # By the size of a float. Squares and their sums must stay finite, and must not vanish.
@@ -17,8 +15,9 @@ SMALLEST = {8: 1e-140, 4: 1e-15}
 # units in the last place, and a square root of that leaves far more.
 DUST = {8: 1e-5, 4: 4e-3}
 TRIANGLE_LIMIT = 4000
-TILE = 128
-SOUND, DUSTY, FAULTY = range(3)
+_BITS = {8: np.uint64, 4: np.uint32}
+# As unsigned bits, anything negative, huge or NaN starts with these or higher.
+_TOP = {8: int(np.float64(LARGEST[8]).view(np.uint64)) >> 32, 4: 0x7F800000}
 
 
 def checked(data: np.ndarray, metric: str) -> np.ndarray:
@@ -67,81 +66,72 @@ def _refuse(data: np.ndarray, is_bad: np.ndarray, what: str, least: float, top: 
 
 
 def _checked_matrix(data: np.ndarray) -> np.ndarray:
-    largest = LARGEST[8] if data.itemsize == 8 else 3e38
-    state, dust = _scan(
-        frozen(data.T if data.flags.f_contiguous else data), DUST[data.itemsize], largest
-    )
-    if state == DUSTY:
-        data = np.maximum(data, 0)
-        np.fill_diagonal(data, 0)
-    if state != FAULTY:
+    matrix = frozen(data.T if data.flags.f_contiguous else data)
+    is_suspect = np.empty(len(data), np.bool_)
+    if not _mark_suspects(matrix.view(_BITS[data.itemsize]), _TOP[data.itemsize], is_suspect):
         return data
-    for i, row in enumerate(data):
-        if (is_bad := ~((row >= -dust) & (row <= largest))).any():
-            _refuse(data, is_bad[None], "a dissimilarity", 0, i)
-    for i, row in enumerate(data):
-        if row[i] > dust:
-            raise InputError(f"cell ({i}, {i}) is {row[i]}: the diagonal must be zero")
-        if (differs := abs(row - data[:, i]) > ROUNDING * row + dust).any():
-            j = differs.argmax()
+    sample = np.abs(data[:: 1 + len(data) // 40, :: 1 + len(data) // 41])
+    dust = DUST[data.itemsize] * np.median(sample[sample > 0]) if (sample > 0).any() else 0
+    blocks = np.array_split(np.flatnonzero(is_suspect), 1 + is_suspect.sum() // 64)
+    is_dusty = False
+    for block in blocks:
+        rows = data[block]
+        if (is_bad := ~((rows >= -np.nan_to_num(dust)) & (rows.astype(float) <= LARGEST[8]))).any():
+            i = is_bad.any(axis=1).argmax()
+            _refuse(data, is_bad[i : i + 1], "a dissimilarity", 0, block[i])
+        is_dusty |= rows.min() < 0
+    for block in blocks:
+        differs = abs(data[block] - data[:, block].T) > ROUNDING * data[block] + dust
+        differs[np.arange(len(block)), block] = data[block, block] > dust
+        for place, j in np.argwhere(differs)[:1]:
+            if (i := block[place]) == j:
+                raise InputError(f"cell ({i}, {i}) is {data[i, i]}: the diagonal must be zero")
             raise InputError(
                 f"the matrix is not symmetric: cell ({i}, {j}) is {data[i, j]} "
                 f"but cell ({j}, {i}) is {data[j, i]}"
             )
+    if is_dusty or data.diagonal().any():
+        data = np.maximum(data, 0)
+        np.fill_diagonal(data, 0)
     return data
 
 
 @kernel
-def _scan(matrix: np.ndarray, share: float, largest: float) -> tuple[int, float]:
-    """One pass, in which each tile meets its mirror image. Returns the state, and the dust allowed."""
-    n, real = len(matrix), matrix.dtype.type
-    dust, state = share * _typical(matrix), SOUND
+def _mark_suspects(bits: np.ndarray, top: int, is_suspect: np.ndarray) -> bool:
+    """Mark each row that is out of range, or unlike its column, in one pass at memory speed.
+
+    Comparing cell with cell would read the columns across the grain. So each row and each column
+    gets a checksum, of the leading 32 bits of its floats times random odd numbers. One wrong cell
+    always changes it, and several hide one another once in billions.
+    """
+    n, found = len(bits), False
+    factors, sums, state = np.empty(n, np.uint32), np.empty((2, n), np.uint32), np.uint64(0)
+    for j in range(n):
+        state = state * np.uint64(6364136223846793005) + np.uint64(1442695040888963407)  # Knuth's
+        factors[j], sums[1, j] = (state >> np.uint64(32)) | np.uint64(1), 0
     for i in range(n):
-        state = max(
-            state, SOUND if matrix[i, i] == 0 else DUSTY if matrix[i, i] <= dust else FAULTY
-        )
-    mirror, line = np.empty((min(n, TILE), min(n, TILE) + 8), matrix.dtype), 64 // matrix.itemsize
-    for top in range(0, n, TILE):
-        height = min(TILE, n - top)
-        for left in range(top, n, TILE):
-            width = min(TILE, n - left)
-            flip(matrix, left, top, width, height, mirror, np.int64(0), np.int64(0))
-            for i in range(height):
-                for ahead in range(0, TILE if left + TILE < n else 0, line):  # the next two tiles
-                    prefetch(matrix, (top + i) * n + left + TILE + ahead)
-                    prefetch(matrix, (left + TILE + i) * n + top + ahead)
-                own = matrix[top + i, left : left + width]
-                state = max(
-                    state, _compare(own, mirror[i], real(ROUNDING), real(dust), real(largest))
-                )
-    return state, dust
+        sums[0, i], highest = _add_row(bits[i], factors, factors[i], sums[1])
+        is_suspect[i] = highest >= top or bits[i, i] != 0
+    for i in range(n):
+        is_suspect[i] |= sums[0, i] != sums[1, i]
+        found |= is_suspect[i]
+    return found
 
 
-@kernel
-def _typical(matrix: np.ndarray) -> float:
-    """The median of a few entries above zero, which no outlier can inflate."""
-    n, sample, count = len(matrix), np.empty(15), 0
-    for at in range(15):
-        i = at * n // 15
-        value = matrix[i, (i + 1 + at * 7919 % max(n - 1, 1)) % n]
-        if value > 0:
-            place, count = count, count + 1
-            while place and sample[place - 1] > value:
-                sample[place], place = sample[place - 1], place - 1
-            sample[place] = value
-    return sample[count // 2] if count else 0.0
-
-
-@reduction
-def _compare(
-    own: np.ndarray, mirrored: np.ndarray, rounding: float, dust: float, largest: float
-) -> int:
-    sound = harmless = True
-    for j in range(len(own)):
-        a, b = own[j], mirrored[j]
-        harmless &= (abs(a - b) <= rounding * a + dust) & (a <= largest) & (a >= -dust)
-        sound &= min(a, b) >= 0
-    return FAULTY if not harmless else SOUND if sound else DUSTY
+@helper
+def _add_row(
+    row: np.ndarray, factors: np.ndarray, own: int, columns: np.ndarray
+) -> tuple[int, int]:
+    total = highest = np.uint32(0)
+    shift = np.uint64(np.iinfo(row.dtype).bits - 32)
+    for start in range(0, len(row), 256):
+        fetch_next_row(row, start, start + 256)
+        for j in range(np.uint64(start), np.uint64(min(start + 256, len(row)))):
+            leading = np.uint32(row[j] >> shift)
+            mixed = np.uint32(leading ^ (leading >> np.uint32(15)))
+            highest, total = max(highest, leading), np.uint32(total + mixed * factors[j])
+            columns[j] += mixed * own
+    return total, highest
 
 
 def check_triangles(data: np.ndarray) -> None:

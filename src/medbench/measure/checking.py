@@ -84,3 +84,8 @@ def reported(result: Clustering) -> Row:
         else:
             row[name] = math.floor(value)
     return row
+
+
+def gap_of(cost: float, bound: float) -> float | None:
+    """None where a bound of zero says nothing about a cost above it."""
+    return 0.0 if cost <= bound else significant(cost / bound - 1, 6) if bound > 0 else None

@@ -34,14 +34,17 @@ class Case:
         return 0 < found <= self.k
 
     @cached_property
-    def to_medoids(self) -> np.ndarray | None:
+    def medoids(self) -> np.ndarray | None:
         labels, medoids, _ = self.partition
-        if not self.is_comparable:
-            return None
         if medoids is None and (medoids := quality.own_medoids(self.rows, labels)) is None:
             self.notes.append("no cost: finding the medoids of clusters this large is too dear")
+        return medoids
+
+    @cached_property
+    def to_medoids(self) -> np.ndarray | None:
+        if not self.is_comparable or self.medoids is None:
             return None
-        return quality.to_medoids(self.rows, labels, medoids)
+        return quality.to_medoids(self.rows, self.partition.labels, self.medoids)
 
     @cached_property
     def pairs(self) -> tuple[float, float, float, float] | None:

@@ -29,6 +29,7 @@ class Task:
     grace: float  # extra seconds for a contender's first call, which may compile
     patience: float  # a disturbed call is repeated if it is shorter than this
     steadies_allocator: bool
+    is_weighed: bool
     expected_bytes: int
     quality: bool
     silhouette: bool

@@ -37,6 +37,7 @@ class Bench:
         self._warm: set[tuple[object, ...]] = set()
         self._shown: Counter[int] = Counter()  # how often each instance has been handed over
         self._last: tuple[tuple[object, ...], Instance] | None = None
+        self._floor = 0  # resident bytes, without any call's
         self._kept = 0  # bytes that earlier calls have not given back
 
     def keep(self, dataset: str, source: Source) -> Row:
@@ -65,12 +66,12 @@ class Bench:
         self._warm_up(task, contender, partial(self._lap, contender))
         instance = self._instance(task)
         contender.inspect(self._job(task, instance))
-        memory.wake_memory(max(needed, task.expected_bytes))
-        watched = contender.allocates_natively
-        before, _ = (
-            memory.resident(trimmed=watched or task.steadies_allocator),
-            memory.forget_peak(),
-        )
+        watched = contender.allocates_natively and task.is_weighed
+        if not task.steadies_allocator:
+            memory.wake_memory(max(needed, task.expected_bytes))
+        before, _ = memory.resident(trimmed=watched), memory.forget_peak()
+        # A steady allocator keeps what earlier calls freed, so their starting point stands.
+        self._floor = before if not (task.steadies_allocator and self._floor) else self._floor
 
         def once() -> timing.Lap:
             job, kernels = self._unseen(contender, task, instance), jit.compiled()
@@ -78,7 +79,9 @@ class Bench:
             return lap if jit.compiled() == kernels else once()  # the warm-up missed a path
 
         lap = timing.time_call(once, contender.in_process, task.patience)
-        row: Row = {"footprint": max(0, memory.peak_resident() - before) + 2 * instance.data.nbytes}
+        row: Row = {
+            "footprint": max(0, memory.peak_resident() - self._floor) + 2 * instance.data.nbytes
+        }
         self._announce(Stage("scoring", max(PREPARING.seconds, task.timeout)))
         if watched:
             returned = np.asarray(lap.result.labels).nbytes

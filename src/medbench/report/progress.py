@@ -47,11 +47,12 @@ class Progress:
             at = ", ".join(f"{name} = {row[name]:,}" for name in VARIABLES if row.get(name))
             self.step(f"{words}: {row['algorithm']} at {at}", share)
 
-    def step(self, line: str, share: float | None = None) -> None:
-        self._bar.update(
-            self._task, description=plain(line), completed=share, total=None if share is None else 1
-        )
-        if not self._is_live and monotonic() - self._shown > BETWEEN_LINES:
-            self.say(line)
+    def step(self, line: str, share: float | None = None, announce: bool = False) -> None:
+        """Away from a terminal the line is printed if it is to be announced, or none has been of late."""
+        total = None if share is None else 1
+        self._bar.update(self._task, description=plain(line), completed=share, total=total)
+        is_due = announce or monotonic() - self._shown > BETWEEN_LINES
+        if self._is_live or is_due:
             self._shown = monotonic()
-        self._shown = monotonic() if self._is_live else self._shown
+        if is_due and not self._is_live:
+            self.say(line)

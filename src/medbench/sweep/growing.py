@@ -10,6 +10,7 @@ from time import monotonic
 from typing import NamedTuple
 
 from medbench.analysis.finding import FEWEST_SIZES
+from medbench.analysis.orders import LEVEL
 from medbench.datasets.dataset import Dataset
 from medbench.datasets.instance import width
 from medbench.kernels.memory import available_bytes
@@ -84,6 +85,7 @@ class Growing:
         sides = [side for main in self._main for side in self._sides(main, self._held_n(main))]
         limit = 3 * self._unit * len(self._main) / max(1, len(sides))
         yield from self._climb(sides, lambda cost: cost <= limit)
+        yield from self._climb(list(filter(self._outgrows, sides)), lambda cost: cost <= 3 * limit)
         for side in sides:  # whether its growth in k comes with growth in n
             if side.direction == ("k",) and (climbed := self._climbed(side)):
                 halved = climbed[-1]._replace(n=climbed[-1].n // 2)
@@ -190,6 +192,19 @@ class Growing:
                 return
             at = next(at for at in ladder.cells if (ladder.algorithm, at) not in self._at)
             yield self._trial(ladder.algorithm, at, self._weighs(ladder))
+
+    def _outgrows(self, ladder: Ladder) -> bool:
+        """Whether its last step was steeper than claimed, which one or two more would confirm."""
+        times = [self._seconds(ladder.algorithm, at) for at in self._climbed(ladder)[-2:]]
+        degrees = [
+            claim.formula.degree(ladder.direction)
+            for claim in self._claims
+            if claim.formula and ladder.direction in claim.formula.directions
+        ]
+        return (
+            len(times) == 2
+            and math.log2(times[1] / times[0]) > min(degrees, default=math.inf) + LEVEL
+        )
 
     def _leaves_room(self, cost: float) -> bool:
         """For a second replicate of this step, and of every other."""

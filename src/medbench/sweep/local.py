@@ -13,15 +13,15 @@ from medbench.datasets.instance import seed_of
 from medbench.errors import InputError, MachineFault
 from medbench.files import encodable, without_folders
 from medbench.machine import cores, machine
+from medbench.measure.checking import gap_of
 from medbench.measure.counting import has_valgrind
 from medbench.measure.task import Entry, Failure, Outcome, Task
-from medbench.schema import Row, Status, Trial
+from medbench.schema import BOUND_LIMIT, Row, Status, Trial
 from medbench.sweep.forecast import Forecast
 from medbench.sweep.plan import Plan
 from medbench.sweep.worker import Worker
 
 GRACE = 5.0  # seconds
-BOUND_LIMIT = 20_000  # n, for the lower bound in a sweep; `lower_bound` itself takes any
 STATUS: dict[str, Status] = {"timeout": "timeout", "slow start": "timeout", "too large": "skipped"}
 
 
@@ -67,7 +67,7 @@ class Sweep:
             and cores() > self._plan.study.threads
             and not self._starting
         ):
-            task = self._task(trial, 0)
+            task = self._task(trial, Allowance(0, 0, 0, 0))
             worker = self._workers.setdefault(key, Worker(1, self._heartbeat, counts=True))
             worker.in_background(lambda: self._converse(worker, "rehearse", task, math.inf))
             self._starting = True
@@ -108,7 +108,7 @@ class Sweep:
 
     def measure(self, trial: Trial, allowance: Allowance) -> Row:
         began = monotonic()
-        task = self._task(trial, allowance.patience)
+        task = self._task(trial, allowance)
         row = self._timed(trial, task, allowance.timing)
         row["timing_spent"] = round(monotonic() - began, 4)
         if row["status"] == "ok":
@@ -162,11 +162,9 @@ class Sweep:
             self._bounds[instance] = self._ask(None, "bound", task).values.get("lower_bound")
         if (bound := self._bounds[instance]) is None:
             return {}
-        # A bound of zero says nothing about a cost above it.
-        gap = 0.0 if cost <= bound else float(f"{cost / bound - 1:.6g}") if bound > 0 else None
-        return {"lower_bound": bound, "gap": gap}
+        return {"lower_bound": bound, "gap": gap_of(cost, bound)}
 
-    def _task(self, trial: Trial, patience: float) -> Task:
+    def _task(self, trial: Trial, allowance: Allowance) -> Task:
         study, at = self._plan.study, trial.at
         experiment = study.experiments[trial.experiment]
         cell = study.seed, self._plan.identities[experiment.data], at.noise, at.n
@@ -180,7 +178,8 @@ class Sweep:
             threads=study.threads,
             timeout=study.timeout,
             grace=0 if trial.algorithm in self._slow_starters else GRACE,
-            patience=patience,
+            patience=allowance.patience,
+            is_weighed=bool(allowance.weighing),
             steadies_allocator=experiment.is_auto,
             expected_bytes=int(self._footprints.of(trial)),
             quality=experiment.quality,

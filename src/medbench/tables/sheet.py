@@ -1,20 +1,14 @@
-"""A CSV or TSV file as people save it. Both `--data` and `medbench fit` read through this."""
+"""A table as it was read, with faults reported by the row and column that its owner sees."""
 
-import io
-import re
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from itertools import islice
-from pathlib import Path
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
 
 from medbench.errors import InputError, unknown
-from medbench.files import read_text
-from medbench.tables.layout import MISSING, layout_of
-
-HEAD = 200  # lines with anything on them
-TOTALS = {"total", "totals", "sum", "mean", "average"}
+from medbench.tables.layout import MISSING
 
 
 @dataclass(frozen=True)
@@ -24,96 +18,106 @@ class Sheet:
     file: str
     cells: pd.DataFrame
     names: list[str | None]
-    decimal: str
+    decimal: str = "."
+    reread: Callable[[], pd.DataFrame] | None = None  # for text: every cell as it was typed
+
+    @cached_property
+    def parsed(self) -> set[int]:
+        """The columns that hold nothing but numbers and gaps."""
+        return {j for j, kind in self.cells.dtypes.items() if kind.kind in "iuf"}
 
     def title(self, column: int) -> str:
         return self.names[column] or f"column {column + 1}"
 
+    @cached_property
+    def _by_title(self) -> dict[str, list[int]]:
+        found: dict[str, list[int]] = {}
+        for column in self.cells:
+            found.setdefault(self.title(column).casefold(), []).append(column)
+        return found
+
+    def has(self, *titles: str) -> bool:
+        return all(title in self._by_title for title in titles)
+
     def find(self, wanted: str) -> int:
         """A column by its name, in any letter case, or by its number from 1."""
-        titles = {column: self.title(column) for column in self.cells}
-        for same in (str, str.casefold):
-            found = [j for j, title in titles.items() if same(title) == same(wanted.strip())]
-            if len(found) > 1:
-                raise InputError(f"{self.file} has {len(found)} columns called {wanted!r}")
-            if found:
-                return found[0]
-        if wanted.isdecimal() and int(wanted) - 1 in titles:
-            return int(wanted) - 1
-        raise unknown(f"column in {self.file}:", wanted, titles.values())
+        found = self._by_title.get(wanted.strip().casefold(), [])
+        found = [j for j in found if self.title(j) == wanted.strip()] or found
+        if len(found) > 1:
+            raise InputError(f"{self.file} has {len(found)} columns called {wanted!r}")
+        if found or (wanted.isdecimal() and int(wanted) - 1 in self.cells):
+            return found[0] if found else int(wanted) - 1
+        raise unknown(f"column in {self.file}:", wanted, map(self.title, self.cells.columns[:200]))
+
+    def text(self, column: int) -> pd.Series:
+        """Trimmed, with any way of writing "missing" as NaN."""
+        text = self.cells[column].astype(str).str.strip().str.normalize("NFKC")
+        return text.mask(self.cells[column].isna() | text.str.lower().isin(MISSING))
 
     def is_numeric(self, column: int) -> bool:
         """Whether a fair part is numbers. The rest is then a fault, not a reason to drop it."""
-        if self.cells[column].dtype.kind in "iuf":
-            return bool(self.cells[column].notna().any())
-        sample = self.cells[column].dropna().head(1000)
-        sample = sample[~sample.astype(str).str.strip().str.lower().isin(MISSING)]
-        return bool(sample.astype(str).str.match(r"\s*[+\-−$€£]?[.,]?\d").sum() > len(sample) / 5)
+        if column in self.parsed or self.cells[column].dtype.name in (
+            "category",
+            "bool",
+            "boolean",
+        ):
+            return column in self.parsed
+        sample = self.text(column).dropna().head(1000)
+        # Dates, times and codes such as 10-20 or 3B start with a digit too.
+        amounts = sample.str.fullmatch(
+            r"[+\-−(]?[$€£]? ?[.,]?\d[\d.,' ]*([eE][+-]?\d+)? ?([%$€£)]|[a-zµ]{1,3})?"
+        )
+        return bool(
+            (amounts & ~sample.str.fullmatch(r"\d+\.\d+\.\d{4}|\d+(st|nd|rd|th)")).sum()
+            > len(sample) / 5
+        )
 
-    def numbers(self, column: int) -> np.ndarray:
-        cells = self.cells[column]
-        values = cells
-        if cells.dtype.kind not in "iuf":
-            text = cells.astype(str).str.strip()
-            if self.decimal == ",":  # a point could then be a thousands mark
-                text = text.str.replace(".", "!").str.replace(",", ".")
-            values = pd.to_numeric(text, errors="coerce")
-        if len(bad := cells[~np.isfinite(values.astype(float))]):
-            cell = bad.iloc[0]
-            missing = pd.isna(cell) or str(cell).strip().lower() in MISSING
-            fault = "the value is missing" if missing else f"{str(cell)!r} is not a finite number"
-            raise self.fault(bad.index, column, fault)
-        return values.to_numpy(dtype=float)
+    def lenient(self, column: int) -> pd.Series:
+        """As numbers, with NaN for whatever is not one."""
+        if column in self.parsed:
+            return self.cells[column]
+        text = self.text(column).str.replace("−", "-")
+        if self.decimal == ",":  # a point could then be a thousands mark
+            text = text.str.replace(".", "!").str.replace(",", ".")
+        return pd.to_numeric(text, errors="coerce")
+
+    def numbers(self, columns: Sequence[int], allow_gaps: bool = False) -> pd.DataFrame:
+        frame = self.cells[list(columns)]
+        if unparsed := [j for j in columns if j not in self.parsed]:
+            converted = pd.DataFrame({j: self.lenient(j) for j in unparsed})
+            frame = pd.concat([frame.drop(columns=unparsed), converted], axis=1)[list(columns)]
+        is_bad = ~np.isfinite(
+            frame.to_numpy(
+                np.float32 if set(frame.dtypes) == {np.dtype("f")} else float, na_value=np.nan
+            )
+        )
+        for place in np.flatnonzero(is_bad.any(axis=0)):
+            bad = self.text(columns[place])[is_bad[:, place]]
+            if len(bad := bad.dropna() if allow_gaps else bad):
+                gap = "the value is missing, which only --metric gower allows"
+                fault = gap if pd.isna(bad.iloc[0]) else f"{bad.iloc[0]!r} is not a finite number"
+                raise self.fault(bad.index, columns[place], fault)
+        return frame
 
     def words(self, column: int) -> pd.Series:
-        cells = self.cells[column]
-        words = cells.astype(str).str.strip().str.normalize("NFKC")
-        if len(bad := cells[cells.isna() | (words == "")]):
-            raise self.fault(bad.index, column, "the value is missing")
-        # Labels that differ only in letter case are one label, spelt as it first appears.
-        return words.groupby(words.str.casefold()).transform("first")
+        """Those that differ only in letter case are one word, spelt as it first appears."""
+        text = self.cells[column].astype(str).str.strip().str.normalize("NFKC")
+        # A category may well be called "none".
+        text = text.mask(self.text(column).isna() & (text.str.lower() != "none"))
+        return text.groupby(text.str.casefold()).transform("first") if text.notna().any() else text
 
     def fault(self, lines: pd.Index, column: int, what: str) -> InputError:
         place = f"column {column + 1}" + (f" ({self.names[column]})" if self.names[column] else "")
         more = f" ({len(lines) - 1:,} more in that column)" if len(lines) > 1 else ""
         return InputError(f"{self.file}, row {lines[0]}, {place}: {what}{more}")
 
-
-def read_sheet(path: Path, header: bool | None = None) -> Sheet:
-    text = read_text(path)
-    filled = islice(re.finditer(r"\w.*", text), HEAD - 1, None)
-    end = next((match.end() for match in filled), len(text))
-    try:
-        layout = layout_of(text[:end].split("\n"), header)
-    except InputError as error:
-        raise type(error)(f"{path.name}: {error}") from None
-    try:
-        cells = pd.read_csv(
-            io.BytesIO(text.split("\n", layout.first_line)[-1].encode()),
-            sep=r"\s+" if layout.separator == " " else layout.separator,
-            decimal=layout.decimal,
-            names=range(len(layout.names)),
-            skip_blank_lines=False,
-            skipinitialspace=True,
-            keep_default_na=False,
-            na_values=[""],
-            low_memory=False,
+    def as_saved(self) -> pd.DataFrame:
+        """With its titles and its own text, but decimal points."""
+        frame = (
+            self.reread().loc[self.cells.index, self.cells.columns] if self.reread else self.cells
         )
-    except (pd.errors.ParserError, pd.errors.EmptyDataError) as error:
-        cause = str(error).rpartition(": ")[2].strip()
-        cause = re.sub(r"(?<=line )\d+", lambda m: str(int(m[0]) + layout.first_line), cause)
-        raise InputError(f"{path.name} is not a regular table: {cause}") from None
-    cells.index += layout.first_line + 1
-    for column in cells.select_dtypes(exclude=["number", "bool"]):
-        cells[column] = cells[column].mask(cells[column].astype(str).str.isspace())
-    cells = cells.dropna(how="all")
-    cells = cells[[j for j in cells if layout.names[j] or cells[j].notna().any()]]
-    if cells.empty:
-        raise InputError(f"{path.name} has no rows of data")
-    if any(str(cell).strip(" :").lower() in TOTALS for cell in cells.iloc[-1]):
-        last = cells.iloc[-1]
-        if not any(
-            (cells[j] == last[j]).sum() > 1 for j in cells if str(last[j]).lower() in TOTALS
-        ):
-            raise InputError(f"{path.name}, row {cells.index[-1]} looks like a total; remove it")
-    return Sheet(path.name, cells, layout.names, layout.decimal)
+        if self.decimal == ",":
+            frame = frame.apply(
+                lambda cells: cells.str.replace(",", ".") if self.is_numeric(cells.name) else cells
+            )
+        return frame.set_axis([*map(self.title, frame.columns)], axis=1)

@@ -22,3 +22,14 @@ def _as_text(cell: object) -> object:
     """A spreadsheet would run a cell that starts like a formula. A signed number is no formula."""
     risky = isinstance(cell, str) and cell.startswith(tuple("=+-@\t\r"))
     return f"'{cell}" if risky and not SIGNED.fullmatch(str(cell)) else cell
+
+
+def write_numbers(path: Path, frame: pd.DataFrame) -> None:
+    """For a table with no text. Arrow writes floats ten times as fast as pandas."""
+    import pyarrow
+    from pyarrow import csv
+
+    columns = [pyarrow.array(frame.iloc[:, j], from_pandas=True) for j in range(frame.shape[1])]
+    content = pyarrow.BufferOutputStream()
+    csv.write_csv(pyarrow.table(columns, names=[*map(_as_text, frame.columns)]), content)
+    files.write(path, memoryview(content.getvalue()))

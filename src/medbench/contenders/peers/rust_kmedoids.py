@@ -19,6 +19,14 @@ def pam(
     return _clustering(found)
 
 
+def fastpam1(
+    matrix: np.ndarray, k: int, rng: np.random.Generator, transposed: bool = False
+) -> Clustering:
+    """PAM's very swaps, found in O(n²) a pass."""
+    found = kmedoids.fastpam1(matrix.T if transposed else matrix, k, MAX_ITER, init="build")
+    return _clustering(found)
+
+
 def alternating(
     matrix: np.ndarray, k: int, rng: np.random.Generator, transposed: bool = False
 ) -> Clustering:
@@ -31,7 +39,11 @@ def fasterpam(
 ) -> Clustering:
     start = rng.choice(len(matrix), k, replace=False)
     matrix = matrix.T if transposed else matrix
-    return _clustering(kmedoids.fasterpam(matrix, start, MAX_ITER, n_cpu=threads))
+    # On threads it shuffles the candidates, by NumPy's global generator unless it has a seed.
+    seed = int(rng.integers(2**31)) if threads > 1 else None
+    return _clustering(
+        kmedoids.fasterpam(matrix, start, MAX_ITER, random_state=seed, n_cpu=threads)
+    )
 
 
 def _clustering(found: kmedoids.KMedoidsResult) -> Clustering:
