@@ -33,7 +33,7 @@ RIGHT = {"true": "supported", "false": "refuted"}
 
 
 def burst():
-    """Every process draws the same times, so all cores are busy together, two fifths of the time."""
+    """All draw the same times, so the cores are busy together, two fifths of the time."""
     rng, end = random.Random(0), time.monotonic()
     while True:
         end += rng.uniform(1, 5)
@@ -93,19 +93,15 @@ def main():
     verdicts = pd.concat(found, ignore_index=True)
     verdicts["right"] = verdicts.verdict == verdicts.claim.map(RIGHT)
     verdicts["wrong"] = ~verdicts.right & (verdicts.verdict != "inconclusive")
-    print(
-        "| condition | programs | wrong verdicts | rightly decided | longest audit |\n|---|---|--:|--:|--:|"
-    )
+    print("| condition | programs | wrong verdicts | rightly decided | longest audit |")
+    print("|---|---|--:|--:|--:|")
     for (condition, group), part in verdicts.groupby(["condition", "group"], sort=False):
         decided = f"{part.right.sum()} of {len(part)} ({part.right.mean():.0%})"
-        print(
-            f"| {CONDITIONS[condition]} | {group} | {part.wrong.sum()} | {decided} | {part.seconds.max():.0f} s |"
-        )
+        cells = CONDITIONS[condition], group, part.wrong.sum(), decided
+        print("", *cells, f"{part.seconds.max():.0f} s |", sep=" | ")
     for row in verdicts[~verdicts.right].itertuples():
-        print(
-            f"{row.condition}, {row.program}, the {row.claim} claim: {row.verdict}: {row.reason}",
-            file=sys.stderr,
-        )
+        case = f"{row.condition}, {row.program}, the {row.claim} claim"
+        print(f"{case}: {row.verdict}: {row.reason}", file=sys.stderr)
 
 
 if __name__ == "__main__":

@@ -150,7 +150,7 @@ def summary(cells):
 
     groups = [*cells.groupby("algorithm"), ("in the plane", cells[cells.d == 2]), ("all", cells)]
     lines = [
-        "| algorithm | cells | geometric mean | worst | under 1× | with shortcuts | cost / theirs |",
+        "| algorithm | cells | geometric mean | worst | under 1× | with shortcuts | cost ratio |",
         "|---|--:|--:|--:|--:|--:|--:|",
     ]
     for name, part in groups:
@@ -186,7 +186,8 @@ if __name__ == "__main__":
                 )
                 print(
                     *shape,
-                    f"{1e3 * own:.3g} ms, {peer / own:.2f}× ({shortcut / own:.2f}×), cost {cost:.4f}",
+                    f"{1e3 * own:.3g} ms, {peer / own:.2f}× ({shortcut / own:.2f}×)",
+                    f"cost {cost:.4f}",
                     flush=True,
                 )
     cells = pd.DataFrame(rows)

@@ -1,4 +1,4 @@
-"""Reading and writing whole files, and keeping the machine's paths and names out of what is stored."""
+"""Reading and writing whole files, and keeping the machine's paths out of what is stored."""
 
 import re
 from collections.abc import Iterator

@@ -49,9 +49,9 @@ _FIELDS: dict[str, Any] = (
     | dict.fromkeys(["reason", "machine"], NotRequired[str])
     | {"status": Status, "replicate": Annotated[int, Field(ge=0, lt=2**31)]}
 )
-_ROW = TypeAdapter(
-    list[TypedDict("Row", _FIELDS)],  # type: ignore[operator,misc]
-    config=ConfigDict(strict=True, allow_inf_nan=False),
+_Row: Any = TypedDict("_Row", _FIELDS)  # type: ignore[misc]
+_ROWS: TypeAdapter[Any] = TypeAdapter(
+    list[_Row], config=ConfigDict(strict=True, allow_inf_nan=False)
 )
 
 
@@ -170,7 +170,7 @@ def _chunks(folder: Path, study: Study) -> Iterator[list[Row]]:
 def _row(line: bytes, study: Study, complaint: str) -> Row:
     try:
         given = {key: value for key, value in json.loads(line).items() if value is not None}
-        (row,) = _ROW.validate_python([given])
+        (row,) = _ROWS.validate_python([given])
     except ValidationError as error:
         problem = error.errors()[0]
         raise InputError(f"{complaint}: {problem['loc'][1]}: {problem['msg'].lower()}") from None

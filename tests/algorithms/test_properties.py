@@ -8,9 +8,9 @@ from scipy.spatial.distance import cdist
 import medbench
 from medbench.algorithms import lp_rounding
 from medbench.algorithms.k_median_model import solve_model
+from medbench.datasets.generators import Table5
 from medbench.kernels.rows import rows_of, store, table
 from medbench.kernels.work import Work
-from medbench.datasets.generators import Table5
 
 
 def instance(seed, n):

@@ -3,9 +3,9 @@ import pytest
 from sklearn.metrics import adjusted_rand_score
 
 import medbench
+from medbench.datasets.dataset import Table
 from medbench.datasets.generators import GENERATORS, Table5
 from medbench.datasets.instance import draw
-from medbench.datasets.dataset import Table
 
 
 @pytest.mark.parametrize("name", GENERATORS)

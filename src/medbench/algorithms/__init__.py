@@ -1,1 +1,1 @@
-"""The built-in algorithms, and the only package that imports Numba."""
+"""The built-in algorithms, a file each, and the measures of a partition's quality."""

@@ -104,12 +104,8 @@ def best_allowed(ranked: np.ndarray, groups: np.ndarray, k: int) -> np.ndarray:
     is_spare = np.ones(len(ranked), np.bool_)
     for at, place in enumerate(ranked):
         if groups[place] and not is_met[groups[place]]:
-            chosen[count], is_met[groups[place]], is_spare[at], count = (
-                place,
-                True,
-                False,
-                count + 1,
-            )
+            is_met[groups[place]], is_spare[at] = True, False
+            chosen[count], count = place, count + 1
     for at, place in enumerate(ranked):
         if is_spare[at] and count < k:
             chosen[count], count = place, count + 1
@@ -120,7 +116,7 @@ def best_allowed(ranked: np.ndarray, groups: np.ndarray, k: int) -> np.ndarray:
 def _move(
     rows: Rows, medoids: np.ndarray, prices: np.ndarray, direction: np.ndarray, reach: float
 ) -> float:
-    """Raise the price of unserved points, and lower it for those served twice. Returns the total rise."""
+    """Unserved points get dearer, and those served twice cheaper. Returns the total rise."""
     buffer, norm, rise = np.empty(rows.n, rows.values.dtype), 0.0, 0.0
     for j in range(rows.n):
         direction[j] = 0.7 * direction[j] + 0.3  # averaging damps the zigzag

@@ -94,7 +94,7 @@ def _take_turns(
     first: int,
     may_swap: bool,
 ) -> tuple[int, int, int]:
-    """Make each improving swap at once, or else halt before it. Returns turn, stop and operations."""
+    """Make each improving swap at once, or halt before it. Returns turn, stop and operations."""
     rows, books = borrowed(rows), borrowed(books)
     k, cost, operations = len(medoids), added_up(books.nearest), 0
     buffer, near = np.empty(rows.n, rows.values.dtype), np.empty(rows.n + 1, np.uint32)

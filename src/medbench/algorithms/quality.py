@@ -69,7 +69,7 @@ class Silhouette(NamedTuple):
 
 
 def silhouette(rows: Rows, labels: np.ndarray) -> Silhouette | None:
-    """Rousseeuw's mean silhouette, in which noise and lone points score 0. It needs two clusters."""
+    """Rousseeuw's mean silhouette, where noise and lone points score 0. It needs two clusters."""
     references = judged = np.flatnonzero(labels >= 0)
     share, is_sampled = len(judged) / rows.n, len(judged) > WHOLE_SILHOUETTE
     if is_sampled:

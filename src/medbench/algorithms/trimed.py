@@ -45,11 +45,8 @@ def _eliminate(
     operations = 0
     for cluster in range(first, last):
         start, stop = bounds[cluster], bounds[cluster + 1]
-        floors, buffer, best = (
-            np.zeros(stop - start),
-            np.empty(stop - start, rows.values.dtype),
-            np.inf,
-        )
+        floors, best = np.zeros(stop - start), np.inf
+        buffer = np.empty(stop - start, rows.values.dtype)
         for i in visits[start:stop]:
             if floors[i] > best:
                 continue

@@ -54,7 +54,7 @@ def usable(grid: pd.DataFrame) -> pd.DataFrame:
 
 
 def measured(rows: pd.DataFrame, measure: str) -> pd.DataFrame:
-    """The rows for a growth curve: whole cells above zero, and disturbed times only for want of calm ones."""
+    """For a growth curve: whole cells above zero, and disturbed times only if none is calm."""
     if MEASURES[measure].sampled:
         rows = rows[rows[measure].notna()]
     rows = rows[_in_its_cell(rows, rows[measure] > 0, "all")]

@@ -3,9 +3,7 @@
 import numpy as np
 import pandas as pd
 
-APART = (
-    1.5  # groups that differ by this factor at either end, beyond their noise, are not one curve
-)
+APART = 1.5  # groups this many times apart at either end, beyond their noise, are not one curve
 
 
 def are_several(rows: pd.DataFrame, groups: pd.Series) -> bool:

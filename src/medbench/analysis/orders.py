@@ -161,7 +161,7 @@ def _judge(order: Order, curve: Curve, rows: pd.DataFrame) -> Judged:
 
 
 def _slack_in_k(order: Order, curve: Curve, rows: pd.DataFrame) -> float:
-    """k is at most n, so k² is within O(nk). A term that leaves a power of n unused may spend it on k."""
+    """k ≤ n, so k² is within O(nk): a term may spend on k a power of n that it leaves unused."""
     if curve.direction != ("k",) or not order.degree(("n",)):
         return 0.0
     top = curve.rows.loc[curve.sizes.idxmax(), ["experiment", *others("n")]]
@@ -175,7 +175,7 @@ def _slack_in_k(order: Order, curve: Curve, rows: pd.DataFrame) -> float:
 
 
 def _passes_explain(order: Order, curve: Curve) -> bool:
-    """Passes depend on the data and are capped in most code, so a slow rise in them proves nothing."""
+    """Passes depend on the data and most code caps them, so their slow rise proves nothing."""
     rows = curve.rows
     if "iteration" in curve.measure or not (rows.iterations > 0).all():
         return False
@@ -188,7 +188,7 @@ def _passes_explain(order: Order, curve: Curve) -> bool:
 
 
 def _with_witness(order: Order, timed: Judged, counted: Judged) -> Judged:
-    """Counts are exact but stop at small sizes. Times are noisy but see a later change of method."""
+    """Counts are exact but stop at small sizes. Times are noisy but see a change of method."""
     degree, direction = order.degree(timed.curve.direction), timed.curve.direction
     further = timed.curve.sizes.max() / counted.curve.sizes.max()
     bend, excess = timed.curve.slope.estimate - degree, counted.curve.slope.estimate - degree

@@ -127,7 +127,7 @@ def _judge_case(claim: Claim, study: Study, algorithm: str, rows: pd.DataFrame) 
 def _rows_at(
     setting: dict[str, object], rows: pd.DataFrame, names: list[str], forgiving: bool
 ) -> tuple[pd.DataFrame, pd.DataFrame, list[str]]:
-    """The rows to judge by, those that failed, and a note for each reason that sizes were left out."""
+    """The rows to judge by, those that failed, and notes on the sizes that were left out."""
     rows = select(rows, **{key: value for key, value in setting.items() if value != "largest"})
     for name in names:
         if not (rows.algorithm == name).any():

@@ -53,13 +53,8 @@ def lower_bound(data: Any, k: int, metric: str | Pairwise = "euclidean", threads
     _check_counts(k, len(array), threads)
     calling.admit(method, len(array), name, {"matrix": False})
     bound = calling.bound(array, int(k), name, threads)
-    return (
-        0.0
-        if _may_vanish(
-            array.astype(float, copy=False) if name != "precomputed" else array, name, bound
-        )
-        else bound
-    )
+    exact = array if name == "precomputed" else array.astype(float, copy=False)
+    return 0.0 if _may_vanish(exact, name, bound) else bound
 
 
 def prepared(data: Any, metric: str | Pairwise, validate: bool) -> tuple[np.ndarray, str]:

@@ -43,12 +43,8 @@ class KMedoids(ClassNamePrefixFeaturesOutMixin, ClusterMixin, TransformerMixin, 
         random_state: int | np.random.RandomState | np.random.Generator | None = None,
         threads: int = 1,
     ) -> None:
-        self.n_clusters, self.algorithm, self.metric, self.init = (
-            n_clusters,
-            algorithm,
-            metric,
-            init,
-        )
+        self.n_clusters, self.algorithm = n_clusters, algorithm
+        self.metric, self.init = metric, init
         self.max_iter, self.random_state, self.threads = max_iter, random_state, threads
 
     def fit(self, X: Any, y: object = None) -> Self:
@@ -61,25 +57,13 @@ class KMedoids(ClassNamePrefixFeaturesOutMixin, ClusterMixin, TransformerMixin, 
             seed = check_random_state(seed).randint(2**31)
         iterates = self.algorithm in ALGORITHMS and "max_iter" in ALGORITHMS[self.algorithm].options
         options: dict[str, Any] = {"max_iter": self.max_iter} if iterates else {}
-        result = cluster(
-            X,
-            self.n_clusters,
-            self.algorithm,
-            self.metric,
-            self.init,
-            seed,
-            self.threads,
-            **options,
-        )  # type: ignore[arg-type]
+        how = self.algorithm, self.metric, self.init, seed, self.threads
+        result = cluster(X, self.n_clusters, *how, **options)
         self.labels_, self.medoid_indices_ = result.labels, result.medoids
-        self.inertia_, self.n_iter_, self._n_features_out = (
-            result.cost,
-            result.iterations,
-            len(result.medoids),
-        )
-        self.cluster_centers_ = (
-            None if self.metric == "precomputed" else getattr(X, "iloc", X)[result.medoids]
-        )
+        self.inertia_, self.n_iter_ = result.cost, result.iterations
+        self._n_features_out = len(result.medoids)
+        rows = getattr(X, "iloc", X)
+        self.cluster_centers_: Any = None if self.metric == "precomputed" else rows[result.medoids]
         # These metrics take their scale from the data, and new points must get the same one.
         self._code = GowerCode(X) if self.metric == "gower" else None
         self._scale = {}

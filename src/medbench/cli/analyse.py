@@ -59,7 +59,7 @@ def fit(
     header: bool | None,
     as_json: bool,
 ) -> None:
-    """Fit growth exponents to a table of timings, or to hyperfine's or Google Benchmark's output."""
+    """Fit exponents to a table of timings, or to hyperfine's or Google Benchmark's output."""
     from medbench.api.fitting import fit_file
     from medbench.report import tables
     from medbench.report.terminal import make_console, show

@@ -112,7 +112,7 @@ def _computed(returned: object) -> Clustering:
 
 def _array(values: object) -> np.ndarray | None:
     if isinstance(values, np.ma.MaskedArray):
-        return values.astype(float).filled(np.nan)
+        return np.ma.filled(values.astype(float), np.nan)
     if values is None:
         return None
     return np.asarray(list(values) if isinstance(values, Iterator) else values)

@@ -10,7 +10,7 @@ EXACT = 2**53  # whole numbers beyond this have no float of their own
 
 
 def as_array(data: Any, metric: str) -> np.ndarray:
-    """Points or a square matrix, in float32 if it came so and else float64. A flat array is a line."""
+    """Points or a square matrix, in float32 if it came so, else float64. A flat array is a line."""
     if type(data) is not np.ndarray or data.dtype.char not in "fd" or not data.dtype.isnative:
         data = _converted(data, can_shift=metric in ("euclidean", "sqeuclidean", "manhattan"))
     if metric == "precomputed" and (data.ndim != 2 or data.shape[0] != data.shape[1]):
@@ -40,7 +40,8 @@ def _converted(data: Any, can_shift: bool) -> np.ndarray:
             missing = np.ma.getmask(np.ma.array(data))
         if np.any(missing):
             raise InputError(
-                f"row {np.argwhere(missing)[0][0]} has a masked or missing value; the metric gower takes those"
+                f"row {np.argwhere(missing)[0][0]} has a masked or missing value; "
+                "the metric gower takes those"
             )
         if array.dtype.kind == "c":
             raise TypeError("it is complex")
@@ -51,7 +52,7 @@ def _converted(data: Any, can_shift: bool) -> np.ndarray:
         raise
     except (TypeError, ValueError, OverflowError) as error:
         raise InputError(
-            f"the data must be an array of real numbers ({error}); the metric gower takes categories"
+            f"the data must be real numbers ({error}); the metric gower takes categories"
         ) from None
 
 
@@ -75,6 +76,7 @@ def exact_floats(array: np.ndarray, can_shift: bool) -> np.ndarray:
             and np.median(gaps) < 1e3 * np.spacing(np.abs(rounded).max())
         ):
             raise InputError(
-                "the data has whole numbers beyond 2^53 that are too close to tell apart as floats; subtract an offset"
+                "the data has whole numbers beyond 2^53 that are too close to tell apart as "
+                "floats; subtract an offset"
             )
     return floats

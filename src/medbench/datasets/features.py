@@ -47,16 +47,11 @@ def choose_features(
     for place in np.flatnonzero(is_whole):
         column, name = values.columns[place], _words(sheet.names[values.columns[place]])
         is_named = name is not None and any(p.fullmatch(name) for p in (COUNTER, LABEL, GROUPING))
-        if is_named or distinct[place] == len(sample):
-            if why := _role(
-                sheet,
-                column,
-                name,
-                values[column].dropna().to_numpy(float),
-                values.shape[1] == 1,
-                takes_text,
-            ):
-                left_out[column] = why
+        if not is_named and distinct[place] < len(sample):
+            continue
+        own, is_alone = values[column].dropna().to_numpy(float), values.shape[1] == 1
+        if why := _role(sheet, column, name, own, is_alone, takes_text):
+            left_out[column] = why
     kept = [place for place, j in enumerate(values) if j not in left_out]
     if label is None and not takes_text and len(sample) >= ENOUGH and len(kept) > 1:
         for end, rest in ((kept[-1], kept[:-1]), (kept[0], kept[1:])):  # where labels are put
@@ -94,13 +89,11 @@ def _role(
     if (values % 1).any() or not len(values):
         return None
     is_unique, rises = len(np.unique(values)) == len(values), bool((np.diff(values) > 0).all())
-    counts, is_first = (
-        is_unique and np.ptp(values) == len(values) - 1,
-        column == sheet.cells.columns[0],
-    )
-    if name and (LABEL.fullmatch(name) or (GROUPING.fullmatch(name) and not takes_text)):
-        if len(np.unique(values)) <= max(ENOUGH, len(values) / 2):
-            return "named like labels"
+    counts = is_unique and np.ptp(values) == len(values) - 1
+    is_first = column == sheet.cells.columns[0]
+    names_groups = name and (LABEL.fullmatch(name) or (GROUPING.fullmatch(name) and not takes_text))
+    if names_groups and len(np.unique(values)) <= max(ENOUGH, len(values) / 2):
+        return "named like labels"
     is_counter = name is not None and bool(COUNTER.fullmatch(name)) and bool(name or is_first)
     is_suggestive = is_counter or (is_unique and bool(MAY_IDENTIFY.fullmatch(name or "")))
     if (is_suggestive and (counts or rises)) or (is_counter and not name):
@@ -121,7 +114,8 @@ def _role(
 
 def _doubt(sheet: Sheet, column: int, what: str) -> InputError:
     return InputError(
-        f"{sheet.file}: {sheet.title(column)} looks like {what}. --columns says which columns are coordinates"
+        f"{sheet.file}: {sheet.title(column)} looks like {what}. "
+        "--columns says which columns are coordinates"
     )
 
 

@@ -61,9 +61,9 @@ class _Column:
         self._least = column.min() if self._categories is None and column.notna().any() else 0
         values = self._values(column)
         seen = values[~np.isnan(values)]
-        self._low, self._range = (
-            (seen.min(), np.ptp(seen) or 1) if self._is_ranked and len(seen) else (0, 1)
-        )
+        self._low, self._range = 0.0, 1.0
+        if self._is_ranked and len(seen):
+            self._low, self._range = seen.min(), np.ptp(seen) or 1.0
 
     def _values(self, column: pd.Series) -> np.ndarray:
         if self._categories is not None:  # one that was never seen gets -1, which matches none

@@ -61,9 +61,7 @@ def _sheet(path: Path, text: str | None, header: bool | None, is_matrix: bool) -
         if not is_matrix:
             raise
         sheet = read_sheet(path, False, text)
-    if (
-        is_matrix and header is None and sheet.reread
-    ):  # a matrix is square, which settles its first row
+    if is_matrix and header is None and sheet.reread:  # being square settles its first row
         rows, columns = len(sheet.cells), sum(map(sheet.is_numeric, sheet.cells))
         is_numbered = all(re.fullmatch(r"[\d.e+-]+", name or "") for name in sheet.names)
         if (sheet.names[0] is None and rows == columns + 1) or (
@@ -87,7 +85,8 @@ def _columns(
         used, left_out = choose_features(sheet, label, takes_text=metric == "gower")
         if not used:
             raise InputError(
-                f"{sheet.file} has no column of coordinates; choose some with --columns, or for text use --metric gower"
+                f"{sheet.file} has no column of coordinates; choose some with --columns, "
+                "or for text use --metric gower"
             )
         return used, left_out
     return used, {j: "labels" if j == label else why for j in sheet.cells.columns.difference(used)}
@@ -121,9 +120,8 @@ def _label_file(spec: DataFile, n: int) -> tuple[Sheet, int]:
     for header in (False, True):
         sheet = read_sheet(path, header)
         if len(sheet.cells) == n and not (spec.label_column and not header and sheet.reread):
-            return sheet, sheet.find(
-                spec.label_column
-            ) if spec.label_column else sheet.cells.columns[-1]
+            named = spec.label_column
+            return sheet, sheet.find(named) if named else sheet.cells.columns[-1]
     raise InputError(
         f"{path.name} has {len(read_sheet(path, False).cells):,} labels, and there are {n:,} points"
     )
@@ -146,7 +144,8 @@ def _labels(sheet: Sheet, column: int, spec: DataFile) -> tuple[np.ndarray, str]
     labels, classes = pd.factorize(words.mask(is_noise))
     summary = f"true clusters: {_listed(list(classes))}"
     if is_noise.any():
-        summary += f"; {is_noise.sum():,} rows labelled {words[is_noise].iloc[0]} are noise, and left out of the Rand indices"
+        summary += f"; {is_noise.sum():,} rows labelled {words[is_noise].iloc[0]} are noise"
+        summary += ", and left out of the Rand indices"
     return np.where(is_noise, UNLABELLED, labels), summary
 
 

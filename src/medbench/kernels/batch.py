@@ -28,7 +28,7 @@ class Batch:
             block = self._gauge.measure(span, self._kept[span] if first < len(self._kept) else None)
             return block.argmin(axis=1)
 
-        nearest = np.concatenate(work.map(votes, range(0, rows.n, self._height)))
+        nearest: np.ndarray = np.concatenate(work.map(votes, range(0, rows.n, self._height)))
         work.operations += rows.n * len(sample)
         self._weights = np.bincount(nearest, minlength=len(sample)).astype(rows.values.dtype)
         self._kept *= self._weights

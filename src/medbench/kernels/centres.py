@@ -174,7 +174,7 @@ def _screened(
 def _rank(
     products: np.ndarray,
     half: float,
-    label: int,
+    label: np.int32,
     best: np.ndarray,
     second: np.ndarray,
     found: np.ndarray,

@@ -41,10 +41,8 @@ def _compile(function: Function, **options: Any) -> Function:
     # Numba reads the setting as it decorates; other code in the process keeps its own.
     theirs, numba.config.CACHE_DIR = numba.config.CACHE_DIR, _CACHE  # type: ignore[attr-defined]
     try:
-        jit = numba.njit(
-            cache=bool(_CACHE), nogil=True, error_model="numpy", no_cfunc_wrapper=True, **options
-        )
-        _KERNELS.append(jit(function))
+        options |= {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
+        _KERNELS.append(numba.njit(cache=bool(_CACHE), **options)(function))
         return _KERNELS[-1]
     finally:
         numba.config.CACHE_DIR = theirs  # type: ignore[attr-defined]

@@ -59,7 +59,7 @@ def flip_square(_: Any, matrix: Any, source: Any, target: Any, stride: Any) -> A
 
 @intrinsic
 def nearest_places(_: Any, pack: Any, places: Any, labels: Any) -> Any:
-    """Label each column of `pack`, whose rows are PACK_BYTES long, with its nearest row of `places`.
+    """Label each column of `pack`, whose rows take PACK_BYTES, with its nearest of `places`.
 
     The running distances never leave the registers, which is beyond LLVM's own vectoriser.
     """
@@ -162,7 +162,8 @@ def _disowned(context: Any, builder: Any, kind: Any, value: Any) -> Any:
         array = context.make_array(kind)(context, builder, value)
         array.meminfo = array.meminfo.type(None)
         return array._getvalue()
-    for place, member in enumerate(kind if isinstance(kind, types.BaseTuple) else ()):
+    members: Any = kind if isinstance(kind, types.BaseTuple) else ()
+    for place, member in enumerate(members):
         part = _disowned(context, builder, member, builder.extract_value(value, place))
         value = builder.insert_value(value, part, place)
     return value

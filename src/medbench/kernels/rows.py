@@ -1,6 +1,6 @@
 """Row i of the dissimilarities, whether it is stored or computed on demand."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -81,8 +81,11 @@ def to_points(origin: np.ndarray, rows: Rows, start: int, out: np.ndarray) -> No
 
 
 @kernel
-def segment(rows: Rows, i: int, start: int, buffer: np.ndarray) -> np.ndarray:
-    """Row i from column `start`, as long as `buffer`, which may be used to hold it."""
+def segment(rows: Rows, i: int, start: Any, buffer: np.ndarray) -> np.ndarray:
+    """Row i from column `start`, as long as `buffer`, which may be used to hold it.
+
+    Pass a constant `start` as np.int64: a literal would compile all this once more.
+    """
     if rows.storage == MATRIX:
         return borrowed(rows.values[i, start : start + len(buffer)])
     if rows.storage == PART_OF_MATRIX:

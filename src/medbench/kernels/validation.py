@@ -39,7 +39,7 @@ def in_safe_precision(points: np.ndarray) -> np.ndarray:
 
 
 def may_vanish(points: np.ndarray, cost: float) -> bool:
-    """Whether the cost is so small that differences whose squares vanished could have decided it."""
+    """Whether the cost is so small that differences whose squares vanish could decide it."""
     if cost > (smallest := SMALLEST[points.itemsize]) * len(points):
         return False
     return bool(((points != 0) & (np.abs(points) < smallest * 1e6)).any())
@@ -50,7 +50,7 @@ def _flat(data: np.ndarray) -> np.ndarray:
 
 
 @kernel
-def _outside(values: np.ndarray, limit: float) -> bool:
+def _outside(values: np.ndarray, limit: float | np.floating) -> bool:
     found = False
     for at in range(len(values)):
         found |= not abs(values[at]) <= limit
@@ -61,7 +61,8 @@ def _refuse(data: np.ndarray, is_bad: np.ndarray, what: str, least: float, top: 
     i, j = np.unravel_index(is_bad.argmax(), is_bad.shape)
     hint = "; the metric gower takes missing values" * bool(np.isnan(data[top + i, j]) and least)
     raise InputError(
-        f"cell ({top + i}, {j}) is {data[top + i, j]}: {what} must be finite, from {least:g} to {LARGEST[8]:g}{hint}"
+        f"cell ({top + i}, {j}) is {data[top + i, j]}: {what} must be finite, "
+        f"from {least:g} to {LARGEST[8]:g}{hint}"
     )
 
 
@@ -121,7 +122,7 @@ def _mark_suspects(bits: np.ndarray, top: int, is_suspect: np.ndarray) -> bool:
 @helper
 def _add_row(
     row: np.ndarray, factors: np.ndarray, own: int, columns: np.ndarray
-) -> tuple[int, int]:
+) -> tuple[np.uint32, np.uint32]:
     total = highest = np.uint32(0)
     shift = np.uint64(np.iinfo(row.dtype).bits - 32)
     for start in range(0, len(row), 256):

@@ -11,7 +11,8 @@ from threadpoolctl import ThreadpoolController
 
 SMALLEST_SHARE = 200_000  # operations; less is not worth waking a thread for
 LARGEST_SHARE = 200_000_000  # Ctrl-C is only seen between kernel calls
-Item, Result = TypeVar("Item"), TypeVar("Result")
+Item = TypeVar("Item")
+Result = TypeVar("Result")
 
 
 def stripes(n: int) -> int:

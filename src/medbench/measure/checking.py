@@ -51,10 +51,9 @@ def _whole_numbers(given: object, what: str, length: int, least: int) -> np.ndar
         found = f"{values.dtype.name} of shape {values.shape}"
         raise Fault(f"the {what} must be {length} whole numbers, not {found}")
     if values.dtype.kind == "f" or not least <= values.min() <= values.max() < 2**62:
-        if len(
-            bad := values[~((values >= least) & (values < 2**62) & (values == np.floor(values)))]
-        ):
-            raise Fault(f"the {what} must be whole numbers from {least}, not {bad[0]}")
+        is_whole = (values >= least) & (values < 2**62) & (values == np.floor(values))
+        for bad in values[~is_whole][:1]:
+            raise Fault(f"the {what} must be whole numbers from {least}, not {bad}")
     return values.astype(np.int64, copy=False)
 
 

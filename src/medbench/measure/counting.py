@@ -50,7 +50,7 @@ def instructions_of(call: Call) -> int:
 
 def _collected() -> list[int]:
     dumps = Path(tempfile.gettempdir()).glob(f"count.{os.getpid()}.*")
-    counts = []
+    counts: list[int] = []
     for dump in sorted(dumps, key=lambda path: int(path.suffix[1:])):
         counts += map(int, re.findall(rb"^totals: (\d+)", dump.read_bytes()[-200:], re.MULTILINE))
         dump.unlink()

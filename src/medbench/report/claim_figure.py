@@ -78,13 +78,10 @@ def _order_figure(order: Order, finding: Finding, colour: str) -> Figure:
     for unused in panels[len(directions) :]:
         unused.remove()
     panels[0].set_ylabel("multiple of its lowest")
-    title = f"{MEASURES[finding.curves[0].measure].title} ÷ {order.text[order.text.index('(') :] if '(' in order.text else order.text}"
-    figure.suptitle(
-        plain(
-            f"{title}: {'level' if order.bounds_below else 'level or falling'} at the right if the claim holds"
-        ),
-        fontsize=9,
-    )
+    formula = order.text[max(0, order.text.find("(")) :]
+    shape = "level" if order.bounds_below else "level or falling"
+    title = f"{MEASURES[finding.curves[0].measure].title} ÷ {formula}"
+    figure.suptitle(plain(f"{title}: {shape} at the right if the claim holds"), fontsize=9)
     return figure
 
 

@@ -37,7 +37,7 @@ def along(part: Slice, looks: Looks, is_brief: bool) -> Iterator[Picture]:
         if rows[rows[measure] > 0][variable].nunique() > 1:
             figure, (axes,) = canvas(height=4.2)
             legend(figure, draw_log_log(axes, part, looks, measure))
-            caption = f"every replicate's {MEASURES[measure].title}, with fitted curves and their exponents"
+            caption = f"every replicate's {MEASURES[measure].title}, with fits and exponents"
             yield Picture(f"{part.name} {name}", f"{part.name}: {caption}.", figure)
 
 

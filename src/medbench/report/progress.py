@@ -48,7 +48,7 @@ class Progress:
             self.step(f"{words}: {row['algorithm']} at {at}", share)
 
     def step(self, line: str, share: float | None = None, announce: bool = False) -> None:
-        """Away from a terminal the line is printed if it is to be announced, or none has been of late."""
+        """Away from a terminal it is printed only if announced, or after a silence."""
         total = None if share is None else 1
         self._bar.update(self._task, description=plain(line), completed=share, total=total)
         is_due = announce or monotonic() - self._shown > BETWEEN_LINES

@@ -17,7 +17,7 @@ from medbench.study.model import Reveal
 
 
 def reveal(name: str, spec: Reveal, results: Results, looks: Looks) -> list[Picture]:
-    """Each panel with its sentence, and last all three together. None if the rows cannot carry it."""
+    """Each panel with its sentence, then all three together. Nothing if the rows are too few."""
     if spec.experiment not in results.study.experiments:
         return []
     part = next(results.slices(spec.experiment, "n"), None)
@@ -77,7 +77,10 @@ def _own_scale(axes: Axes, spec: Reveal, rows: pd.DataFrame, looks: Looks) -> st
     )
     axes.set(xlabel="n", ylabel="time (ms)", title="(b) The same points on their own scale", xlim=0)
     more, longer = number(sizes[-1] / sizes[0], 2), number(times.iloc[-1] / times.iloc[0], 2)
-    return f"With {more} times the points, {spec.subject} takes {longer} times as long. A linear method would follow the dashed line."
+    return (
+        f"With {more} times the points, {spec.subject} takes {longer} times as long. "
+        "A linear method would follow the dashed line."
+    )
 
 
 def _slopes(axes: Axes, spec: Reveal, part: Slice, looks: Looks) -> str:

@@ -166,9 +166,8 @@ def _order(curve: Curve) -> str:
     )
     if _highest(curve) >= power + 0.75 or (power > 0 and low <= power - 0.95):
         return "unclear"
-    return {0: "constant", 1: variable, 2: f"{variable}²", 3: f"{variable}³"}.get(
-        power, f"{variable}^{power:g}"
-    )
+    names: dict[float, str] = {0: "constant", 1: variable, 2: f"{variable}²", 3: f"{variable}³"}
+    return names.get(power, f"{variable}^{power:g}")
 
 
 def _exponent(fit: Fit | None) -> str:

@@ -80,16 +80,14 @@ def _pickled(target: object) -> bytes:
 
     module = sys.modules.get(getattr(getattr(target, "func", target), "__module__", None) or "")
     file = getattr(module, "__file__", None) or ""
-    installed = "site-packages" in file or file.startswith(sysconfig.get_path("stdlib"))
+    homes = sysconfig.get_path("stdlib"), str(Path(__file__).parents[1])
+    installed = "site-packages" in file or file.startswith(homes)
+    is_theirs = module and file.endswith(".py") and not installed
     with ExitStack() as stack:
-        if (
-            module
-            and file.endswith(".py")
-            and not (installed or module.__name__.startswith("medbench"))
-        ):
-            if module.__name__ not in cloudpickle.list_registry_pickle_by_value():
-                cloudpickle.register_pickle_by_value(module)
-                stack.callback(cloudpickle.unregister_pickle_by_value, module)
+        name = getattr(module, "__name__", "")
+        if is_theirs and name not in cloudpickle.list_registry_pickle_by_value():
+            cloudpickle.register_pickle_by_value(module)
+            stack.callback(cloudpickle.unregister_pickle_by_value, module)
         try:
             return cloudpickle.dumps(target)
         except Exception as error:  # pickling runs the user's own methods

@@ -17,8 +17,10 @@ Direction = tuple[str, ...]  # variables that double together
 BOUNDS = {"o": (False, True), "θ": (True, True), "theta": (True, True)}
 BOUNDS |= {"ω": (True, False), "omega": (True, False)}
 SUPERSCRIPTS = str.maketrans("⁰¹²³⁴⁵⁶⁷⁸⁹", "0123456789")
-SPELLINGS = str.maketrans({"−": "-", "–": "-", "·": "*", "⋅": "*", "×": "*", "√": " sqrt "})
-SPELLINGS |= str.maketrans("{[]}$\\", "(())  ")
+SPELLINGS: dict[int, int | str] = {
+    **str.maketrans("−–·⋅×{[]}$\\", "--***(())  "),
+    ord("√"): " sqrt ",
+}
 TOKEN = re.compile(r"log(?:_?(?:2|10)(?![\d.])|₂)?|lg|ln|sqrt|max|\d+\.?\d*|\S")
 LONGEST = 200
 
@@ -92,7 +94,7 @@ def parse(text: str) -> Order:
 
 
 def _times(left: list[Term], right: list[Term]) -> list[Term]:
-    products = []
+    products: list[Term] = []
     for one in left:
         for other in right:
             powers: Any = Counter(one)
@@ -174,7 +176,8 @@ class _Parser:
         if token.startswith(("log", "lg", "ln")):
             power = self._exponent() if self._take("^") else 1
             named = {key for term in self._atom() for key in term}
-            return [{f"log {name}": power} for name in VARIABLES if name in named] or [{}]
+            logs: list[Term] = [{f"log {name}": power} for name in VARIABLES if name in named]
+            return logs or [{}]
         if not token.isalpha():
             raise InputError(f"{token!r} is out of place" if token else "it ends too soon")
         hint = "; for a bound on each pass, claim a per-pass measure" if token in "it" else ""

@@ -17,7 +17,7 @@ from medbench.kernels.memory import available_bytes
 from medbench.schema import LARGEST, MEASURES, Cell, Row, Trial
 from medbench.study.order import Direction
 from medbench.sweep.local import Allowance, Sweep
-from medbench.sweep.plan import Plan
+from medbench.sweep.plan import DEFAULT_BUDGET, Plan
 
 FIRST_N = 16  # small enough to show the fixed cost
 HELD_N = 1024  # the least at which to sweep k or d; code may also fail below it for want of points
@@ -55,7 +55,8 @@ class Growing:
             self._at[row["algorithm"], Trial.of(row).at].append(row)
         self._began = began - sum(row.get("spent", 0) for row in self._rows)
         # Starting up and writing the report come out of the budget too.
-        self._budget = self._experiment.budget - min(3.5, 0.3 * self._experiment.budget)
+        budget = self._experiment.budget or DEFAULT_BUDGET
+        self._budget = budget - min(3.5, 0.3 * budget)
         self._room = min(MOST_BYTES, available_bytes() // 3)
         self._claims = plan.study.claims_on(name)
         self._directions = plan.directions(name)

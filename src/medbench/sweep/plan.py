@@ -84,7 +84,8 @@ def _facts(dataset: Dataset) -> DataFacts:
 
 def make_plan(study: Study) -> Plan:
     sources: dict[str, Source] = {}
-    experiments, metrics = {}, {}
+    experiments: dict[str, Experiment] = {}
+    is_coded: dict[str, bool] = {}  # for gower
     for name, experiment in study.experiments.items():
         grows_d = any("d" in direction for direction in _directions(study, name))
         if (experiment.d or grows_d) and "data" not in experiment.model_fields_set:
@@ -92,9 +93,9 @@ def make_plan(study: Study) -> Plan:
         if experiment.data not in sources:
             sources[experiment.data] = _source(study, experiment)
         try:
-            if metrics.setdefault(experiment.data, experiment.metric == "gower") != (
-                experiment.metric == "gower"
-            ) and isinstance(sources[experiment.data], Dataset):
+            is_gower = experiment.metric == "gower"
+            clashes = is_coded.setdefault(experiment.data, is_gower) != is_gower
+            if clashes and isinstance(sources[experiment.data], Dataset):
                 raise InputError(
                     f"give {experiment.data} a second [data] table to read it for gower"
                 )
@@ -153,7 +154,9 @@ def _fitted(study: Study, name: str, experiment: Experiment, source: Source) -> 
         kind = "distances" if is_matrix else "points"
         raise InputError(f"{experiment.data} holds {kind}, so the metric cannot be {metric}")
     ks = experiment.k or [(dataset and dataset.k) or 3]
-    sizes = experiment.sizes or (dataset.ladder(max(16, 2 * ks[-1])) if dataset else DEFAULT_SIZES)
+    sizes: Any = experiment.sizes or (
+        dataset.ladder(max(16, 2 * ks[-1])) if dataset else DEFAULT_SIZES
+    )
     sizes = sizes[-1:] if experiment.picture and not experiment.sizes else sizes
     changes: dict[str, Any] = {"metric": metric, "k": ks, "sizes": sizes}
     for axis in Cell._field_defaults:

@@ -70,7 +70,7 @@ class Worker:
         return outcome
 
     def ask(self, method: str, *arguments: object, within: float = math.inf) -> Outcome:
-        """The outcome of `Bench.method`. `within` limits the whole request; each stage has its own."""
+        """The outcome of `Bench.method`. `within` limits the request; each stage has its own."""
         self._stderr.clear()
         self.was_frozen = False
         outcome = self._converse(method, arguments, monotonic() + within)

@@ -181,7 +181,8 @@ def _is_header(row: Cells, rest: list[Cells], numeric: list[int]) -> bool:
     if signs == 0 or (signs > 1 and (words or len(own) > 2)):
         return signs > 0
     raise UnclearHeader(
-        f"its first row ({', '.join(row[:4])}) may be a header or data; settle it with --header or --no-header"
+        f"its first row ({', '.join(row[:4])}) may be a header or data; "
+        "settle it with --header or --no-header"
     )
 
 

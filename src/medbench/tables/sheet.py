@@ -91,7 +91,7 @@ class Sheet:
                 np.float32 if set(frame.dtypes) == {np.dtype("f")} else float, na_value=np.nan
             )
         )
-        for place in np.flatnonzero(is_bad.any(axis=0)):
+        for place in np.flatnonzero(is_bad.any(axis=0)).tolist():
             bad = self.text(columns[place])[is_bad[:, place]]
             if len(bad := bad.dropna() if allow_gaps else bad):
                 gap = "the value is missing, which only --metric gower allows"

@@ -69,11 +69,11 @@ class Kind(Contender):
         settings.pop("", None)
         model = self._built(settings | self.entrant.options)
         model.fit(job.data)
-        passes = getattr(model, "n_iter_", None)
+        passes: Any = getattr(model, "n_iter_", None)
         return Clustering(
             labels=model.labels_ if hasattr(model, "labels_") else model.predict(job.data),
             medoids=getattr(model, "medoid_indices_", None),
-            iterations=passes if np.isscalar(passes) else None,
+            iterations=passes if np.ndim(passes) == 0 else None,
         )
 
     def _built(self, settings: dict[str, Any]) -> Any:
