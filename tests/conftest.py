@@ -1,5 +1,5 @@
 import json
-import os
+import shlex
 import subprocess
 import sys
 import time
@@ -7,8 +7,11 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
+from click.testing import CliRunner
 
+import medbench
 from medbench import store
+from medbench.cli import main
 from medbench.study.load import load_study
 from medbench.sweep.plan import make_plan
 
@@ -21,29 +24,45 @@ def root():
 
 
 @pytest.fixture
-def orlib():
+def cases():
+    return ROOT / "tests/fixtures/cases"
+
+
+@pytest.fixture
+def shared():
+    """Other people's data, which is not part of the repository."""
+    if not (folder := ROOT.parent / "shared").is_dir():
+        pytest.skip("the outside data is not beside the checkout")
+    return folder
+
+
+@pytest.fixture
+def orlib(shared):
     """The folder of OR-Library instances, and their published optima."""
-    folder = ROOT.parent / "shared" / "orlib"
-    if not folder.is_dir():
-        pytest.skip("the OR-Library files are not beside the checkout")
-    lines = (folder / "pmedopt.txt").read_text().splitlines()[1:]
-    return folder, {name: float(cost) for name, cost in map(str.split, filter(str.strip, lines))}
+    lines = (shared / "orlib/pmedopt.txt").read_text().splitlines()[1:]
+    optima = {name: float(cost) for name, cost in map(str.split, filter(str.strip, lines))}
+    return shared / "orlib", optima
 
 
 class Medbench:
-    """The real command, in an empty folder."""
+    """The command, in an empty folder: `start` and `apart` give it a process of its own."""
 
     def __init__(self, folder):
         self.folder = folder
         self.started = []
 
     def start(self, line, **options):
-        command = [sys.executable, "-m", "medbench", *line.split()]
+        command = [sys.executable, "-m", "medbench", *shlex.split(line)]
         pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
         self.started.append(subprocess.Popen(command, cwd=self.folder, **pipes, **options))
         return self.started[-1]
 
-    def __call__(self, line, status=0, **options):
+    def __call__(self, line, status=0):
+        result = CliRunner().invoke(main, shlex.split(line), catch_exceptions=False)
+        assert result.exit_code == status, result.output
+        return result.output
+
+    def apart(self, line, status=0, **options):
         process = self.start(line, **options)
         out, err = process.communicate(timeout=600)
         assert process.returncode == status, out + err
@@ -70,7 +89,8 @@ class Medbench:
 
 
 @pytest.fixture
-def cli(tmp_path):
+def cli(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
     command = Medbench(tmp_path)
     yield command
     for process in command.started:
@@ -83,12 +103,26 @@ def invented_run(tmp_path):
     """Write a run folder for a study, with rows from `measure(trial)` in place of measurements."""
 
     def write(study, measure, name="run", **flags):
-        plan = make_plan(load_study(os.fspath(study) if study else None, **flags))
-        with store.recording(tmp_path / name, plan.facts()) as (run, append):
-            for trial in run.unfinished():
+        plan = make_plan(load_study(study, **flags))
+        with store.recording(tmp_path / name, plan.facts()) as recorder:
+            for trial in recorder.before.unfinished():
                 if (values := measure(trial)) is not None:
-                    usual = {"dataset": "table5", "status": "ok", "machine": "one"}
-                    append(trial._asdict() | usual | values)
-        return store.load(tmp_path / name)
+                    usual = {"dataset": "table5", "status": "ok", "seconds": 1.0, "machine": "one"}
+                    recorder.append(trial.row() | usual | values)
+        return medbench.load(tmp_path / name)
 
     return write
+
+
+@pytest.fixture
+def race(tmp_path):
+    """Really run one experiment, and return its trials by algorithm."""
+
+    def run(algorithms, claims=None, tables=None, **experiment):
+        experiment = {"sizes": 60, "replicates": 1, "memory": False} | experiment
+        study = {"algorithms": algorithms, "claims": claims or {}} | (tables or {})
+        study["experiments"] = {"main": {"algorithms": list(algorithms)} | experiment}
+        run.last = medbench.run(study, tmp_path / f"race{len(list(tmp_path.glob('race*')))}")
+        return run.last.trials.set_index("algorithm")
+
+    return run

@@ -79,3 +79,46 @@ def test_clara_is_pam_on_each_sample_and_one_assignment():
     points = Counted(0).points  # fewer than a sample, so each sample is all of them
     one_sample = medbench.cluster(points, K, "pam").operations + N * K
     assert medbench.cluster(points, K, "clara").operations == 5 * one_sample
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_fasterpam(seed):
+    """Each swap is priced by brute force, off the counter; the reads are those of the paper."""
+    d, medoids = Counted(seed), list(START)
+    matrix = d.table(range(N))
+    d.table(medoids)
+    turn, stop = 0, N
+    while turn < stop:
+        candidate, turn = turn % N, turn + 1
+        if candidate in medoids:
+            continue
+        d.table([candidate])
+        near = matrix[medoids]
+        costs = [
+            np.minimum(matrix[candidate], np.delete(near, s, 0).min(0)).sum() for s in range(K)
+        ]
+        if min(costs) < near.min(axis=0).sum() - 1e-12:
+            slot, stop = int(np.argmin(costs)), turn - 1 + N
+            d.table([candidate, candidate])  # to confirm the gain, and to enter it
+            medoids[slot] = candidate
+            for orphan in np.flatnonzero(near[slot] <= np.sort(near, axis=0)[1]):
+                for medoid in medoids:
+                    d(medoid, orphan)
+    d.table(medoids)
+    result = medbench.cluster(d.points, K, "fasterpam", init=START)
+    assert (result.operations, result.medoids.tolist()) == (d.count, medoids)
+    assert result.iterations == -(-turn // N)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_textbook_pam_makes_pams_swaps_at_k_times_the_reads(seed):
+    points = Counted(seed).points
+    for passes in (1, 2, 1000):
+        tuned, literal = (
+            medbench.cluster(points, K, name, init=START, max_iter=passes)
+            for name in ("pam", "pam-textbook")
+        )
+        assert literal.medoids.tolist() == tuned.medoids.tolist()
+        assert literal.iterations == tuned.iterations
+    whole_costs = literal.iterations * (K * (N - K) + 1) + 1
+    assert literal.iterate_operations == whole_costs * N * K

@@ -1,8 +1,10 @@
 import numpy as np
 import pytest
+from scipy import sparse
 from scipy.spatial.distance import cdist
 from sklearn import datasets
 from sklearn.cluster import KMeans
+from sklearn.metrics.pairwise import cosine_similarity
 
 import medbench
 from medbench.algorithms.catalogue import ALGORITHMS
@@ -30,12 +32,15 @@ def test_real_data(data, k, algorithm, cost, medoids, passes):
 
 
 @pytest.mark.parametrize("seed", range(8))
-@pytest.mark.parametrize(("ours", "theirs"), [("pam", "pam"), ("park-jun", "alternating")])
-def test_matches_kmedoids_from_the_same_start(ours, theirs, seed):
+@pytest.mark.parametrize("dtype", [np.float64, np.float32])
+@pytest.mark.parametrize(
+    ("ours", "theirs"), [("pam", "pam"), ("pam", "fastpam1"), ("park-jun", "alternating")]
+)
+def test_matches_kmedoids_from_the_same_start(ours, theirs, seed, dtype):
     kmedoids = pytest.importorskip("kmedoids")
     rng = np.random.default_rng(seed)
     # Enough points that no cluster is a mere pair: the two libraries break that tie differently.
-    points, k = rng.normal(size=(600, 2 + seed)), 2 + seed
+    points, k = rng.normal(size=(600, 2 + seed**2)).astype(dtype), 2 + seed
     start = rng.choice(600, k, replace=False)
     expected = getattr(kmedoids, theirs)(cdist(points, points), start.copy(), 1000)
     result = medbench.cluster(points, k, ours, init=start)
@@ -44,12 +49,14 @@ def test_matches_kmedoids_from_the_same_start(ours, theirs, seed):
 
 
 @pytest.mark.parametrize("seed", range(8))
-def test_kmeans_matches_scikit_learn_from_the_same_start(seed):
+@pytest.mark.parametrize("dtype", [np.float64, np.float32])
+def test_kmeans_matches_scikit_learn_from_the_same_start(seed, dtype):
     rng = np.random.default_rng(seed)
-    points, k = rng.normal(size=(700, 1 + seed)), 2 + seed
+    given, k = rng.normal(size=(700, 1 + seed**3)).astype(dtype), 2 + seed**2
+    points = given.astype(float)
     start = rng.choice(700, k, replace=False)
     expected = KMeans(k, init=points[start], n_init=1, tol=0, max_iter=1000).fit(points)
-    result = medbench.cluster(points, k, "kmeans", init=start)
+    result = medbench.cluster(given, k, "kmeans", init=start)
     assert result.labels.tolist() == expected.labels_.tolist()
     assert result.iterations == expected.n_iter_
 
@@ -125,6 +132,59 @@ def test_methods_that_need_a_true_metric_refuse_others(algorithm):
 
 def test_reaching_max_iter_is_not_convergence():
     points = np.random.default_rng(0).normal(size=(300, 2))
-    for algorithm in ("kmeans", "pam", "park-jun", "fasterpam", "trimed"):
+    for algorithm in ("kmeans", "pam", "park-jun", "fasterpam", "trimed", "pam-textbook"):
         result = medbench.cluster(points, 6, algorithm, init="random", max_iter=1)
         assert (result.iterations, result.converged) == (1, False)
+
+
+LINE = np.array([0, 1, 2, 100, 101, 102])
+
+
+@pytest.mark.parametrize("algorithm", ["pam", "fasterpam", "kmeans"])
+def test_huge_whole_numbers_keep_their_differences(algorithm):
+    for data in (LINE + 1_700_000_000_000_000_000, LINE.astype("datetime64[ns]")):
+        result = medbench.cluster(data, 2, algorithm, init=[0, 5])
+        assert (result.labels.tolist(), result.cost) == ([0, 0, 0, 1, 1, 1], 4)
+
+
+@pytest.mark.parametrize(
+    ("data", "message"),
+    [
+        (LINE * 1e-170, "scale them up"),
+        (np.ma.masked_equal(LINE, 2), "row 2 has a masked"),
+        (np.array(["2020", "NaT", "2021"], "datetime64[D]"), "row 1 has a masked or missing"),
+        (sparse.eye_array(4, format="csr"), "sparse"),
+    ],
+)
+def test_data_that_would_give_a_wrong_answer_is_refused(data, message):
+    with pytest.raises(medbench.InputError, match=message):
+        medbench.cluster(data, 2)
+
+
+@pytest.mark.parametrize("scale", [1e-170, 1e-162, 1e-160, 1e-100])
+def test_the_bound_holds_at_any_scale(scale):
+    assert 0 <= medbench.lower_bound(LINE * scale, 2) <= 4 * scale
+
+
+def test_tiny_float32_values_are_not_lost():
+    assert medbench.cluster((LINE * 1e-30).astype("f"), 2).cost == pytest.approx(4e-30, 1e-5, 0)
+
+
+@pytest.mark.parametrize("dtype", [np.float64, np.float32])
+def test_rounding_in_a_matrix_is_forgiven(dtype):
+    points = datasets.load_iris().data.astype(dtype)
+    squares = (points**2).sum(axis=1)
+    matrices = {
+        "cosine": 1 - cosine_similarity(points),
+        "sqeuclidean": squares[:, None] - 2 * points @ points.T + squares,
+    }
+    for metric, matrix in matrices.items():
+        cost = medbench.cluster(matrix, 3, metric="precomputed").cost
+        assert cost == pytest.approx(medbench.cluster(points, 3, metric=metric).cost, rel=1e-3)
+
+
+def test_any_scipy_metric_and_a_callable_go_through_the_matrix():
+    points = np.random.default_rng(0).normal(size=(40, 4))
+    expected = medbench.cluster(cdist(points, points, "chebyshev"), 3, metric="precomputed").cost
+    for metric in ("chebyshev", lambda a, b: np.abs(a - b).max()):
+        assert medbench.cluster(points, 3, metric=metric).cost == pytest.approx(expected)

@@ -1,15 +1,17 @@
 import numpy as np
 import pytest
+from scipy.spatial.distance import cdist
 
 import medbench
 from medbench.datasets.generators import Table5
+from medbench.datasets.spec import DataFile
 from medbench.datasets.user_file import read_data
-from medbench.study.model import DataFile
+from medbench.schema import Cell
 
 
 def solve(orlib, number, algorithm):
     folder, optima = orlib
-    table = read_data(DataFile(file=f"pmed{number}.txt", home=folder), precomputed=False)
+    table = read_data(DataFile(file=f"pmed{number}.txt", home=folder), "euclidean")
     if algorithm == "bound":
         return medbench.lower_bound(table.values, table.k, "precomputed"), optima[f"pmed{number}"]
     return medbench.cluster(table.values, table.k, algorithm, "precomputed"), optima[
@@ -17,7 +19,7 @@ def solve(orlib, number, algorithm):
     ]
 
 
-@pytest.mark.parametrize("number", range(1, 11))
+@pytest.mark.parametrize("number", range(1, 21))
 def test_exact_gives_the_published_optimum(orlib, number):
     result, optimum = solve(orlib, number, "exact")
     assert (result.cost, result.converged) == (optimum, True)
@@ -41,5 +43,15 @@ def test_lp_rounding_on_fractional_relaxations(orlib, number):
 
 
 def test_the_bound_certifies_pam_on_table5():
-    points, _ = Table5().draw(3000, 3, 0.1, np.random.default_rng(0))
+    points, _ = Table5().draw(Cell(3000, 3, noise=0.1), np.random.default_rng(0))
     assert 1 <= medbench.cluster(points, 3).cost / medbench.lower_bound(points, 3) <= 1.001
+    exact = medbench.cluster(points, 3, "exact")
+    assert exact.converged
+    assert exact.cost <= medbench.cluster(points, 3).cost * (1 + 1e-12)
+
+
+@pytest.mark.parametrize(("k", "optimum"), [(5, 3_099_073), (10, 2_134_295)])
+def test_exact_on_rl1304(shared, k, optimum):
+    points = np.loadtxt(shared / "tsplib/rl1304.tsp", skiprows=6, max_rows=1304)[:, 1:]
+    result = medbench.cluster(np.floor(cdist(points, points)), k, "exact", "precomputed")
+    assert (result.cost, result.converged) == (optimum, True)

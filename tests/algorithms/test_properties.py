@@ -8,9 +8,11 @@ from scipy.spatial.distance import cdist
 import medbench
 from medbench.algorithms import lp_rounding
 from medbench.algorithms.k_median_model import solve_model
-from medbench.datasets.generators import Table5
-from medbench.kernels.rows import rows_of, store, table
+from medbench.datasets.generators import Star, Table5
+from medbench.kernels.matrix import store
+from medbench.kernels.rows import rows_of, table
 from medbench.kernels.work import Work
+from medbench.schema import Cell
 
 
 def instance(seed, n):
@@ -68,13 +70,17 @@ def test_trimed_finds_the_same_medoids_as_park_jun(seed):
 def test_trimed_grows_as_n_to_the_one_and_a_half():
     rng, sizes = np.random.default_rng(0), np.tile(1000 * 2 ** np.arange(5), 4)
     counts = [medbench.cluster(rng.normal(size=(n, 2)), 1, "trimed").operations for n in sizes]
-    assert medbench.fit_growth(sizes, counts).exponent == pytest.approx(1.5, abs=0.1)
+    assert medbench.fit_growth(sizes, counts, nature="count").exponent == pytest.approx(
+        1.5, abs=0.1
+    )
 
 
 @pytest.mark.parametrize("k", [3, 12])
-@pytest.mark.parametrize("algorithm", ["pam", "fasterpam", "park-jun", "kmeans", "clara", "trimed"])
+@pytest.mark.parametrize(
+    "algorithm", ["pam", "fasterpam", "park-jun", "kmeans", "clara", "trimed", "onebatch-pam"]
+)
 def test_threads_and_the_matrix_change_no_result(algorithm, k):
-    points, _ = Table5().draw(1500, 3, 0.1, np.random.default_rng(0))
+    points, _ = Table5().draw(Cell(1500, 3, noise=0.1), np.random.default_rng(0))
     usual = medbench.cluster(points, k, algorithm)
     threaded = medbench.cluster(points, k, algorithm, threads=3)
     assert (threaded.operations, threaded.cost) == (usual.operations, usual.cost)
@@ -93,7 +99,7 @@ def test_threads_and_the_matrix_change_no_result(algorithm, k):
 )
 def test_peak_memory(algorithm, options, matrices):
     n, k = 3000, 3
-    points, _ = Table5().draw(n, k, 0.1, np.random.default_rng(0))
+    points, _ = Table5().draw(Cell(n, k, noise=0.1), np.random.default_rng(0))
     medbench.cluster(points, k, algorithm, **options)
     tracemalloc.start()
     medbench.cluster(points, k, algorithm, **options)
@@ -114,8 +120,8 @@ def test_each_step_of_lp_rounding_keeps_its_promise():
     for seed in range(25):
         points, k = np.random.default_rng(seed).normal(size=(40, 10)), 3 + seed % 6
         matrix = cdist(points, points)
-        relaxed = solve_model(matrix, k, integral=False)
-        costs = (relaxed.served * matrix).sum(axis=1)
+        relaxed = solve_model(matrix, k, is_integral=False)
+        costs = relaxed.costs
         fractional += not np.allclose(relaxed.opened, relaxed.opened.round(), atol=1e-6)
         kept, weights = lp_rounding.consolidate(matrix, costs, Work())
         assert len(kept) <= 2 * k
@@ -140,24 +146,70 @@ def test_rounding_halves_costs_at_most_four_thirds(seed):
     assert weights @ between[opened].min(axis=0) <= 4 / 3 * halves + 1e-9
 
 
-def test_a_solver_that_stops_early_is_not_called_optimal():
-    points = np.random.default_rng(0).normal(size=(150, 10))
-    try:
-        converged = medbench.cluster(points, 8, "exact", time_limit=0.001).converged
-    except RuntimeError:
-        converged = False
-    assert not converged
-    with pytest.raises(medbench.InputError, match="limit is n = 500"):
-        medbench.cluster(np.arange(501), 2, "exact")
+@pytest.mark.parametrize("seed", range(5))
+def test_on_a_star_the_rounding_steps_run_and_bad_medoids_break_the_bound(seed, monkeypatch):
+    points, _ = Star().draw(Cell(64, 6), np.random.default_rng(seed))
+    calls, real = [], lp_rounding.open_halves
+    monkeypatch.setattr(lp_rounding, "open_halves", lambda *a: calls.append(a) or real(*a))
+    result, matrix = medbench.cluster(points, 6, "lp-rounding"), cdist(points, points)
+    assert calls
+    assert result.relaxation < result.cost <= 20 / 3 * result.relaxation
+    assert cost_of(matrix, matrix.sum(axis=1).argsort()[-6:]) > 20 / 3 * result.relaxation
 
 
+def test_a_solver_that_stops_early_returns_its_best_and_is_not_called_optimal():
+    points = np.random.default_rng(0).normal(size=(400, 10))
+    result = medbench.cluster(points, 8, "exact", time_limit=0.001)
+    assert result.converged is False
+    assert len(set(result.medoids)) == 8
+    assert result.cost == pytest.approx(cost_of(cdist(points, points), result.medoids))
+    with pytest.raises(medbench.InputError, match="limit is n = 10,000"):
+        medbench.cluster(np.arange(10_001), 2, "exact")
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_exact_agrees_with_the_whole_integer_program(seed):
+    points, k = np.random.default_rng(seed).normal(size=(36, 12)), 2 + seed
+    matrix = cdist(points, points)
+    opened = np.flatnonzero(solve_model(matrix, k, is_integral=True).opened > 0.5)
+    assert medbench.cluster(points, k, "exact").cost == pytest.approx(cost_of(matrix, opened))
+
+
+@pytest.mark.parametrize(("dtype", "error"), [(np.float64, 1e-11), (np.float32, 1e-4)])
 @pytest.mark.parametrize("metric", ["euclidean", "manhattan"])
-@pytest.mark.parametrize("dimensions", [2, 5, 19, 64])
-def test_stored_and_computed_rows_are_the_same_numbers(metric, dimensions):
-    points = 1e6 + np.random.default_rng(0).normal(size=(601, dimensions))
-    points[1] = points[0] + 1e-7  # a near-duplicate far from the origin, which BLAS would blur
+@pytest.mark.parametrize("dimensions", [2, 5, 19, 64, 300])
+def test_distances_keep_their_accuracy_far_from_the_origin(metric, dimensions, dtype, error):
+    points = (1e3 + np.random.default_rng(0).normal(size=(601, dimensions))).astype(dtype)
+    points[1] = points[0] + 1e-3  # a near-duplicate, which BLAS alone would blur
     rows = rows_of(points, metric)
-    stored = store(rows, Work()).values
-    assert np.array_equal(stored, table(rows, np.arange(601), Work()))
     expected = cdist(points, points, metric.replace("manhattan", "cityblock"))
-    np.testing.assert_allclose(stored, expected, rtol=1e-13)
+    with Work() as work:
+        for found in (store(rows, work).values, table(rows, np.arange(601), work)):
+            assert found.dtype == dtype
+            np.testing.assert_allclose(found, expected, rtol=error)
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_float32_against_brute_force(seed):
+    points, matrix, k = instance(seed, 12)
+    optimum = min(cost_of(matrix, each) for each in combinations(range(12), k))
+    assert medbench.cluster(points.astype("f"), k, "exact").cost == pytest.approx(optimum, 1e-5)
+
+
+@pytest.mark.parametrize("metric", ["sqeuclidean", "cosine", "euclidean"])
+def test_the_matrix_does_not_change_a_k_means_plus_plus_start(metric):
+    points = np.random.default_rng(0).normal(size=(80, 3))
+    for seed in range(20):
+        stored, free = (
+            medbench.cluster(points, 5, "pam", metric, "k-means++", seed, max_iter=0, matrix=matrix)
+            for matrix in (True, False)
+        )
+        assert stored.medoids.tolist() == free.medoids.tolist()
+
+
+def test_onebatch_pam_is_near_fasterpam_in_a_fraction_of_the_operations():
+    rng = np.random.default_rng(0)
+    points = rng.uniform(0, 8, (10, 20))[rng.integers(0, 10, 6000)] + rng.normal(size=(6000, 20))
+    batch, whole = (medbench.cluster(points, 10, name) for name in ("onebatch-pam", "fasterpam"))
+    assert batch.cost <= 1.01 * whole.cost
+    assert batch.operations < whole.operations / 3

@@ -1,6 +1,7 @@
-import runpy
+import tracemalloc
 
 import numpy as np
+import pandas as pd
 import pytest
 
 from medbench import InputError, fit_growth
@@ -8,12 +9,47 @@ from medbench import InputError, fit_growth
 SIZES = 100 * 2.0 ** np.arange(5)
 
 
-def test_accuracy_on_simulated_timings(root):
-    simulate = runpy.run_path(str(root / "benchmarks/growth_accuracy.py"))["simulate"]
-    close, covered, half_widths = simulate(25)
-    assert close >= 0.97
-    assert covered >= 0.92
-    assert half_widths.mean() <= 0.2
+def test_accuracy_on_simulated_timings():
+    rng, sizes, fits = np.random.default_rng(0), np.tile(2.0 ** np.arange(6), 7), []
+    for exponent in (1, 1.5, 2, 3):
+        for overhead in (0, 1, 5) * 8:
+            spikes = np.where(rng.random(42) < 0.05, rng.uniform(2, 5, 42), 1)
+            fit = fit_growth(
+                sizes, (overhead + sizes**exponent) * rng.lognormal(0, 0.1, 42) * spikes
+            )
+            fits.append((abs(fit.exponent - exponent) < 0.25, fit.low <= exponent <= fit.high))
+    assert np.mean(fits, axis=0).min() >= 0.95
+
+
+def test_other_peoples_timings(shared):
+    series = pd.read_csv(shared / "timings/known-orders.csv").groupby(["series", "order"])
+    fits = [(order, fit_growth(own.n, own.seconds)) for (_, order), own in series]
+    assert sum(fit.low <= order <= fit.high for order, fit in fits) >= 11
+    assert np.median([(fit.high - fit.low) / 2 for _, fit in fits]) <= 0.35
+
+
+def test_counts_keep_a_tight_interval_and_times_allow_for_drift():
+    sizes = np.tile(SIZES, 5)
+    count, time = (fit_growth(sizes, sizes**2, nature=nature) for nature in ("count", "time"))
+    assert 1.98 < count.low < count.high < 2.02
+    assert time.low < 1.8
+
+
+def test_a_flat_or_bending_curve_has_no_low_ceiling():
+    sizes = np.tile(SIZES, 5)
+    assert fit_growth(sizes, 1 + 1e-8 * sizes**2).high == np.inf
+    assert fit_growth(sizes, sizes + sizes**2 / 1600).high > 1.25
+
+
+def test_many_distinct_sizes_take_little_memory():
+    sizes = np.arange(1000.0, 101_000)
+    values = sizes**2 * np.random.default_rng(0).lognormal(0, 0.1, len(sizes))
+    tracemalloc.start()
+    fit = fit_growth(sizes, values)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert fit.exponent == pytest.approx(2, abs=0.02)
+    assert peak < 50e6
 
 
 @pytest.mark.parametrize("values", [0.05 + 1e-8 * SIZES**2, 1e-9 * SIZES**2, 1e-6 * SIZES**2])
@@ -60,4 +96,6 @@ def test_unequal_machines_do_not_widen_the_interval():
     values = sizes**2 * np.repeat([1, 1, 3, 3, 9, 9], 5)
     values *= np.random.default_rng(0).lognormal(0, 0.05, 30)
     fit = fit_growth(sizes, values, machines=machines)
-    assert 1.85 < fit.low <= 2 <= fit.high < 2.15
+    assert fit.exponent == pytest.approx(2, abs=0.05)
+    alike = fit_growth(sizes, values / np.repeat([1, 1, 3, 3, 9, 9], 5))
+    assert (fit.low, fit.high) == pytest.approx((alike.low, alike.high), abs=0.05)

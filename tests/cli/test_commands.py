@@ -1,22 +1,20 @@
-import json
 import os
 import re
+import signal
 import subprocess
 import sys
+from functools import partial
 from pathlib import Path
 
 import pytest
-
-TIMINGS = [
-    (name, n, 1e-7 * n**b) for name, b in (("a", 1), ("b", 2)) for n in (10, 20, 40, 80, 160)
-]
 
 
 def test_quick_runs_plots_and_checks(cli):
     assert "park-jun-linear" in cli("run quick")
     cli("plot"), cli("check")
     (folder,) = cli.folder.glob("results/*")
-    fits = cli.table(folder / "fits.csv").set_index(["metric", "algorithm"]).exponent
+    fits = cli.table(folder / "fits.csv").query("variable == 'n'")
+    fits = fits.set_index(["metric", "algorithm"]).exponent
     per_pass = fits["operations_per_iteration"][["park-jun", "pam", "kmeans"]]
     assert per_pass.tolist() == pytest.approx([2, 2, 1], abs=0.1)
     assert fits["operations", "clara"] <= 1.1
@@ -33,19 +31,15 @@ def test_list(cli):
     assert {"trimed", "pam-matrix-free", "rings", "iris", "survey"} <= set(cli("list").split())
 
 
-def test_fit(cli):
-    lines = [f"{name};{n};{seconds:.12f}".replace(".", ",") for name, n, seconds in TIMINGS]
-    cli.write("t.csv", "\n".join(["My timings", "", "Method;N;Seconds", *lines]))
-    fits = json.loads(cli("fit t.csv --by method --json"))
-    assert {fit["group"]: round(fit["exponent"], 2) for fit in fits} == {"a": 1, "b": 2}
-    assert "2.00 [" in cli("fit t.csv --by method")
-    assert "--by Method" in cli("fit t.csv", status=2)
-    cli.write(
-        "runs.csv",
-        "run,n,seconds\n" + "".join(f"{r},{n},{n}\n" for r in "ab" for n in (1, 2, 4, 8)),
-    )
-    assert "1.00 [" in cli("fit runs.csv")
-    assert "unknown column" in cli("fit t.csv --y time", status=2)
+def test_output_survives_an_ascii_locale(cli, root):
+    ascii_only = os.environ | {"LC_ALL": "C", "PYTHONIOENCODING": "ascii", "PYTHONUTF8": "0"}
+    assert "Park?Jun" in cli.apart(f"check {root}/results/reference", env=ascii_only)
+
+
+def test_ctrl_c_during_the_first_imports_is_no_crash(cli):
+    cli.write("click.py", "import os, signal; os.kill(os.getpid(), signal.SIGINT)")
+    default = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
+    assert cli.apart("list", status=130, preexec_fn=default) == "Interrupted.\n"
 
 
 def test_the_tutorial(root, tmp_path):

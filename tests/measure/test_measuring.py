@@ -1,60 +1,116 @@
 import ctypes
 import subprocess
 import sys
-from itertools import count
 
 import numpy as np
 import pytest
+from sklearn import metrics
 
 from medbench import Clustering
+from medbench.contenders import code
+from medbench.contenders.interface import Fault
 from medbench.datasets.instance import Instance
-from medbench.measure import code
-from medbench.measure.memory import NativeMemory
-from medbench.measure.scoring import score
-from medbench.measure.task import Fault
-from medbench.measure.timing import time_call
-from medbench.study.model import Contender
+from medbench.kernels import memory
+from medbench.measure.checking import partition_of, reported
+from medbench.measure.memory import native_peak
+from medbench.measure.scoring import Case, score
+from medbench.measure.timing import Lap, time_call
+from medbench.study.entrant import Entrant
 
 LINE = Instance(np.array([[0.0], [1], [3], [10], [11]]), np.array([0, 0, 0, 1, 1]))
 
 
-@pytest.mark.parametrize(("tick", "calls"), [(0.002, 3), (1.0, 1)])
-def test_short_calls_are_repeated_each_on_fresh_input(tick, calls):
-    seen = []
-
-    def vandal(data, k, rng):
-        seen.append((data.sum(), rng.random()))
-        data[:] = 0
-
-    timed = time_call(vandal, LINE.data, 2, 0, clock=count(step=tick).__next__)
-    assert seen == [seen[0]] * calls
-    assert timed.seconds == pytest.approx(tick)
+def scores(result, instance=LINE, k=2, metric="euclidean"):
+    partition = partition_of(result, len(instance.data))
+    return reported(result) | score(Case(instance, partition, k, metric))
 
 
 @pytest.mark.parametrize(
-    ("result", "cost"),
+    ("laps", "calls", "seconds", "is_disturbed"),
     [
-        (Clustering(medoids=[1, 3], cost=0.0), 4),
-        (Clustering(medoids=[3, 1], labels=[7, 7, 7, 9, 9]), 4),
-        (Clustering(labels=[1.0, 1, 1, 0, 0]), 10 / 3 + 1),
+        ([(1, 0)], 1, 1, False),
+        ([(1e-4, 0), (3e-4, 0), (2e-4, 0), (9e-4, 0)], 4, 2e-4, False),
+        ([(2, 1), (9, np.inf), (1, 0)], 3, 1, False),
+        ([(3, 2), (2, 1), (4, 3)], 3, 2, True),
     ],
 )
-def test_cost_and_rand_are_recomputed(result, cost):
-    scores, _ = score(result, LINE, 2, "euclidean")
-    assert (scores["cost"], scores["ari"], scores["rand"]) == (pytest.approx(cost), 1, 1)
+def test_short_and_disturbed_calls_are_repeated(laps, calls, seconds, is_disturbed):
+    waiting = [Lap(Clustering(), took, took, waited) for took, waited in [*laps, (99, 0)]]
+    lap = time_call(lambda: waiting.pop(0), repeats_short=True, patience=np.inf)
+    assert (len(laps) + 1 - len(waiting), lap.seconds, lap.is_disturbed) == (
+        calls,
+        seconds,
+        is_disturbed,
+    )
+
+
+@pytest.mark.parametrize(
+    "result",
+    [
+        Clustering(medoids=[1, 3], labels=[0, 0, 0, 1, 1], cost=0.0),
+        Clustering(medoids=[3, 1], labels=[7, 7, 7, 9, 9]),
+        Clustering(labels=[1.0, 1, 1, 0, 0]),
+    ],
+)
+def test_one_clustering_has_one_cost_however_it_is_given(result):
+    found = scores(result)
+    assert (found["cost"], found["ari"], found["rand"]) == (4, 1, 1)
+
+
+def test_more_clusters_buy_no_cost_and_noise_saves_nothing():
+    shattered = scores(Clustering(labels=[0, 1, 2, 3, 4]))
+    assert (shattered["cost"], shattered["clusters"]) == (None, 5)
+    assert "more than k" in shattered["reason"]
+    noisy = scores(Clustering(labels=[-1, 0, -1, 1, -1]))
+    assert (noisy["cost"], noisy["clusters"], noisy["noise_share"]) == (4, 2, 0.6)
+    assert noisy["ari"] <= 0
+
+
+def test_medoids_that_are_too_dear_leave_the_cost_empty_and_say_so(monkeypatch):
+    monkeypatch.setattr("medbench.algorithms.quality.MOST_POINTS", 4)
+    found = scores(Clustering(labels=[0, 0, 0, 1, 1]))
+    assert found["cost"] is None
+    assert "too dear" in found["reason"]
+
+
+@pytest.mark.parametrize("metric", ["euclidean", "sqeuclidean", "manhattan", "cosine"])
+@pytest.mark.parametrize(("n", "d"), [(50, 40), (3300, 2)])
+def test_scores_match_scikit_learn_and_brute_force(metric, n, d):
+    rng = np.random.default_rng(0)
+    data, truth = rng.normal(size=(n, d)), rng.integers(0, 4, n)
+    labels, matrix = (
+        np.digitize(data[:, 0], [-0.5, 0.5]),
+        metrics.pairwise_distances(data, metric=metric),
+    )
+    found = scores(Clustering(labels=labels), Instance(data, truth), 3, metric)
+    expected = {
+        "cost": sum(matrix[labels == c][:, labels == c].sum(axis=0).min() for c in range(3)),
+        "rand": metrics.rand_score(truth, labels),
+        "ari": metrics.adjusted_rand_score(truth, labels),
+        "silhouette": metrics.silhouette_score(matrix, labels, metric="precomputed"),
+    }
+    assert {name: found[name] for name in expected} == pytest.approx(expected, abs=2e-6)
+
+
+def test_a_large_silhouette_is_sampled_and_says_so():
+    data = np.random.default_rng(0).normal(size=(12_000, 2))
+    found = scores(Clustering(labels=data[:, 0] > 0), Instance(data, None))
+    assert found["silhouette"] == pytest.approx(
+        metrics.silhouette_score(data, data[:, 0] > 0), abs=0.01
+    )
+    assert "sample of 4,000" in found["reason"]
 
 
 @pytest.mark.parametrize(
     "fields",
     [
-        {},
+        {"labels": None},
         {"medoids": [1, 1]},
         {"medoids": [1, 5]},
         {"medoids": [-1, 0]},
         {"medoids": [0.5, 1]},
-        {"medoids": [0, 1, 2]},
         {"labels": [0, 1]},
-        {"labels": [0, 1, 2, 3, 4]},
+        {"labels": [0, 1, -2, 1, 1]},
         {"labels": [0, 0, np.nan, 1, 1]},
         {"labels": "hello"},
         {"medoids": [0, 3], "operations": -1},
@@ -63,7 +119,7 @@ def test_cost_and_rand_are_recomputed(result, cost):
 )
 def test_nonsense_is_refused(fields):
     with pytest.raises(Fault):
-        score(Clustering(**fields), LINE, 2, "euclidean")
+        scores(Clustering(**{"labels": [0, 0, 0, 1, 1]} | fields))
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="native memory is read from /proc")
@@ -76,16 +132,26 @@ def test_native_memory_is_seen_or_left_empty():
         ctypes.memset(block, 1, size)
         libc.free(block)
 
-    assert NativeMemory().peak(in_c) == pytest.approx(size, rel=0.05)
-    assert NativeMemory().peak(lambda: subprocess.run([sys.executable, "-c", ""])) is None
-    memory = NativeMemory()
-    with memory.counting_what_is_kept():
-        arena = np.ones(size // 8)
-    assert memory.peak(arena.sum) is None
+    assert native_peak(in_c, kept=0) == pytest.approx(size, rel=0.05)
+    assert native_peak(lambda: subprocess.run([sys.executable, "-c", ""]), kept=0) is None
+    assert native_peak(np.ones(1000).sum, kept=size) is None
+
+
+@pytest.mark.parametrize(
+    ("membership", "file"),
+    [("0::/job/step", "job/memory.max"), ("4:memory:/job", "memory/job/memory.limit_in_bytes")],
+)
+def test_either_version_of_cgroups_limits_memory(tmp_path, monkeypatch, membership, file):
+    (tmp_path / file).parent.mkdir(parents=True)
+    (tmp_path / file).write_text("1000\n")
+    (tmp_path / "own").write_text(membership)
+    monkeypatch.setattr(memory, "MEMBERSHIP", tmp_path / "own")
+    monkeypatch.setattr(memory, "CGROUPS", tmp_path)
+    assert memory.available_bytes() == 0
 
 
 def test_a_commands_script_is_fingerprinted_and_its_log_is_not(tmp_path):
-    contender, prints = Contender(command=["sh", "tool.sh", "log.txt"], home=tmp_path), []
+    contender, prints = Entrant(command=["sh", "tool.sh", "log.txt"], home=tmp_path), []
     for name, text in (("tool.sh", "one"), ("log.txt", "called"), ("tool.sh", "two")):
         (tmp_path / name).write_text(text)
         prints.append(code.fingerprint(contender))
@@ -94,7 +160,7 @@ def test_a_commands_script_is_fingerprinted_and_its_log_is_not(tmp_path):
 
 def test_the_fingerprint_follows_a_plug_ins_own_imports(tmp_path):
     (tmp_path / "mine.py").write_text("import helper")
-    contender, prints = Contender(function="mine.py:mine", home=tmp_path), []
+    contender, prints = Entrant(function="mine.py:mine", home=tmp_path), []
     for name, text in (("helper", "a = 1"), ("unrelated", ""), ("helper", "a = 2")):
         (tmp_path / f"{name}.py").write_text(text)
         prints.append(code.fingerprint(contender))

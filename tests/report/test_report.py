@@ -1,13 +1,17 @@
 import html
 import re
+import shutil
 
 import pandas as pd
 import pytest
 
-from medbench.report.progress import Forecast
+import medbench
 from medbench.report.quality_figures import pareto_front
-from medbench.report.table import Table
-from medbench.study.model import Trial
+from medbench.report.style import canvas, legend
+from medbench.report.table import TextTable
+from medbench.report.text import unique_slugs
+from medbench.schema import Cell, Trial
+from medbench.sweep.forecast import Workload
 
 NASTY = "=<script>[bold]$x^$"
 STUDY = f"""
@@ -27,7 +31,7 @@ expected = "refuted"
 
 def test_users_text_stays_text_everywhere(cli, invented_run):
     cli.write("s.toml", STUDY)
-    run = invented_run(cli.folder / "s.toml", lambda trial: {"seconds": trial.n**2 * 1e-8})
+    run = invented_run(cli.folder / "s.toml", lambda trial: {"seconds": trial.at.n**2 * 1e-8})
     cli("plot run --format svg")
     terminal = cli("check run")
     assert terminal.count(NASTY) == 2
@@ -45,7 +49,8 @@ def test_users_text_stays_text_everywhere(cli, invented_run):
 
 
 def test_markdown_and_latex_escape():
-    table = Table("t", "t", ["a|b"], [[r"<i>$x^$ 5% \input"]])
+    table = TextTable("t", "t", ["a|b"], [[r"<i>$x^$ 5% \input"]], ["# x"])
+    assert "\n\\# x" in table.markdown()
     assert r"| \<i\>\$x^\$ 5% \\input |" in table.markdown()
     assert r"\$x\textasciicircum{}\$ 5\% \textbackslash{}input" in table.latex()
 
@@ -56,8 +61,58 @@ def test_pareto_front():
 
 
 def test_the_forecast_follows_the_curve():
-    trials = [Trial("e", "pam", n, 3, None, 0) for n in (100, 200, 800)]
-    forecast = Forecast(trials)
+    trials = [Trial("e", "pam", Cell(n, 3), 0) for n in (100, 200, 800)]
+    forecast = Workload(trials)
     for trial in trials[:2]:
-        forecast.add(trial._asdict() | {"seconds": (trial.n / 100) ** 2})
+        forecast.add(trial.row() | {"seconds": (trial.at.n / 100) ** 2})
     assert forecast.left() == pytest.approx(64, rel=0.01)
+
+
+def test_every_figure_has_a_short_name_of_its_own():
+    names = unique_slugs(["主张" * 200] * 125 + ["claim time", "Claim-time", "claim time 2"])
+    assert len(set(names)) == 128
+    assert max(map(len, names)) < 100
+
+
+def test_a_claim_and_an_experiment_with_one_name_keep_their_own_figures(invented_run):
+    claim = {"metric": "seconds", "order": "O(n)"}
+    study = {"experiments": {"claim": {"algorithms": ["pam"]}}, "claims": {"time": claim}}
+    run = invented_run(study, lambda trial: {"seconds": trial.at.n * 1e-8})
+    images = re.findall(r"base64,(.*?)\"", run.plot().read_text())
+    assert len(set(images)) == len(list(run.folder.glob("figures/*"))) == 3
+
+
+def test_one_size_draws_no_growth_and_a_sweep_in_k_shows_cost_and_gap(invented_run):
+    def measure(trial):
+        return {"seconds": trial.at.k * 1e-3, "cost": 9 / trial.at.k, "gap": 0.01}
+
+    run = invented_run(None, measure, algorithms=["pam"], sizes=[99], k=[2, 4, 8, 16], gap=True)
+    page, figures = run.plot().read_text(), {path.stem for path in run.folder.glob("figures/*")}
+    assert {"main-quality-in-k", "main-time-in-k"} <= figures
+    assert not any(name.endswith(("log-log", "time")) for name in figures)
+    assert "4.5 (1.00%)" in page
+    assert "looks like n^" not in page
+
+
+def test_the_pareto_figure_names_those_it_cannot_show(invented_run):
+    def measure(trial):
+        return {"cost": 2.0, "gap": 0.01 if trial.algorithm == "pam" else None}
+
+    run = invented_run(None, measure, algorithms=["pam", "clara"], sizes=[99], gap=True)
+    assert "for want of a gap at this n: clara" in run.plot().read_text()
+
+
+def test_a_long_legend_stays_inside_its_figure():
+    figure, (axes,) = canvas()
+    legend(figure, {f"method {number}": axes.plot([0])[0] for number in range(40)})
+    figure.draw_without_rendering()
+    assert figure.legends[0].get_window_extent().y0 >= 0
+
+
+def test_the_reference_report_leads_with_figure_3(root, tmp_path):
+    shutil.copytree(root / "results/reference", tmp_path / "run")
+    page = medbench.load(tmp_path / "run").plot().read_text()
+    assert page.index("hugs zero") < page.index("<h2>Verdicts") < page.index("<h2>Evidence")
+    assert "reconstruction" in page
+    assert "operations_per_iteration" not in page
+    assert len(list(tmp_path.glob("run/figures/figure3-*"))) == 4

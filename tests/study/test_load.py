@@ -11,7 +11,7 @@ CLAIM = '[experiments.a]\n[claims.c]\ntext = "t"\nstatistic = "mean"\nmetric = "
 @pytest.mark.parametrize("name", bundled_studies())
 def test_a_bundled_study_survives_being_stored(name):
     plan = make_plan(load_study(name))
-    assert list(validated(plan.facts()["study"]).trials()) == list(plan.study.trials())
+    assert list(validated(plan.facts().study).trials()) == list(plan.study.trials())
 
 
 def test_flags_alone_make_one_experiment_and_with_a_study_override_it():
@@ -19,7 +19,9 @@ def test_flags_alone_make_one_experiment_and_with_a_study_override_it():
     own = make_plan(load_study(None, sizes=[300])).study
     (experiment,) = own.experiments.values()
     assert (own.claims, experiment.k, experiment.noise) == ({}, [3], [0.1])
-    assert {trial.n for trial in make_plan(load_study("paper", sizes=[90])).study.trials()} == {90}
+    assert {trial.at.n for trial in make_plan(load_study("paper", sizes=[90])).study.trials()} == {
+        90
+    }
     several = make_plan(load_study("paper", sizes=[90, 180], k=[2, 3])).study.experiments
     assert (several["scaling"].sizes, several["figure2"].sizes) == ([90, 180], [90])
     iris = make_plan(load_study("paper", data="iris")).study
@@ -29,7 +31,7 @@ def test_flags_alone_make_one_experiment_and_with_a_study_override_it():
 def test_replicates_are_outermost_and_algorithms_shuffled():
     plan = make_plan(load_study(None, sizes=[100, 200]))
     trials = plan.ordered(list(plan.study.trials()))
-    assert [t[5:1:-3] for t in trials] == sorted((t.replicate, t.n) for t in trials)
+    assert (order := [(t.replicate, t.at.n) for t in trials]) == sorted(order)
     assert len({trial.algorithm for trial in trials[::4]}) > 1
 
 
@@ -50,6 +52,10 @@ def test_replicates_are_outermost_and_algorithms_shuffled():
         ("--label-column y", "", "goes with --data FILE"),
         ("--metric cosine --algorithms kmeans", "", "kmeans needs"),
         ("--metric precomputed", "", "holds points"),
+        ("--data table5 --d 2,4", "", "no dimensions to set"),
+        ("--sizes auto --scheduler tcp://127.0.0.1:1", "", "runs on one machine"),
+        ("s.toml", CLAIM.replace("mean", "median") + "above = 0", "unknown statistic 'median'"),
+        ("s.toml", '[experiments.a]\n[claims.c]\nmetric = "seconds"\norder = "O(m)"', "symbol 'm'"),
         ("papr", "", "did you mean 'paper'"),
         ("s.toml", "[experiments.a]\nsize = 3", "unknown key experiments.a.size"),
         ("s.toml", "[experiments.a", "not valid TOML"),

@@ -1,3 +1,4 @@
+import signal
 import socket
 import subprocess
 import sys
@@ -11,6 +12,7 @@ import os, time, medbench
 from helper import PAUSE
 
 def mine(data, k, rng):
+    assert "MALLOC_TRIM_THRESHOLD_" not in os.environ
     began = time.time()
     time.sleep(PAUSE)
     with open(os.environ["CALLS"], "a") as file:
@@ -25,6 +27,8 @@ def cluster(tmp_path_factory, monkeypatch):
     """A real scheduler, and two worker processes that work in a folder of their own."""
     elsewhere = tmp_path_factory.mktemp("workers")
     monkeypatch.setenv("CALLS", str(elsewhere / "calls"))
+    monkeypatch.setenv("MALLOC_TRIM_THRESHOLD_", "65536")  # as Dask's nanny does
+    monkeypatch.setenv("TMPDIR", str(elsewhere))  # it holds the machine's lock
     options = {"host": "127.0.0.1", "protocol": "tcp://", "dashboard_address": "127.0.0.1:0"}
     with distributed.LocalCluster(n_workers=0, **options) as local, local.get_client() as client:
         command = [sys.executable, "-m", "distributed.cli.dask_worker", local.scheduler_address]
@@ -39,20 +43,27 @@ def cluster(tmp_path_factory, monkeypatch):
                 worker.wait()
 
 
-def test_a_cluster_matches_a_local_run_even_when_a_worker_is_killed(cli, cluster):
+@pytest.mark.parametrize("how", [signal.SIGKILL, signal.SIGSTOP])
+def test_a_cluster_matches_a_local_run_even_when_a_worker_is_lost(cli, cluster, how):
     client, workers, calls = cluster
     cli.write("mine.py", PLUG_IN)
     cli.write("helper.py", "PAUSE = 0.1")
+
+    async def drop(address, dask_scheduler):
+        await dask_scheduler.remove_worker(address, stimulus_id="frozen", close=False)
+
     pids = client.run(lambda: __import__("os").getpid())
     process = cli.start(f"{STUDY} --scheduler {client.scheduler.address} --out far")
     cli.wait_until(lambda: cli.rows("far") or process.poll() is not None)
     made = len(calls.read_text())
     cli.wait_until(lambda: len(calls.read_text()) > made)
     (busy,) = [address for address, tasks in client.processing().items() if tasks]
-    next(worker for worker in workers if worker.pid == pids[busy]).kill()
+    next(worker for worker in workers if worker.pid == pids[busy]).send_signal(how)
+    if how == signal.SIGSTOP:  # as the scheduler does once its heartbeats have stopped for long
+        client.run_on_scheduler(drop, busy)
     assert process.wait(300) == 0, process.communicate()
     moments = [float(moment) for moment in calls.read_text().split()]
-    assert moments == sorted(moments)  # no two calls overlapped on this one machine
+    assert how == signal.SIGSTOP or moments == sorted(moments)  # no two calls overlapped
     cli(f"{STUDY} --out near")
     columns = ["algorithm", "n", "replicate", "status", "operations", "cost", "machine"]
     far, near = (cli.table(f"{run}/trials.csv")[columns] for run in ("far", "near"))
@@ -62,9 +73,10 @@ def test_a_cluster_matches_a_local_run_even_when_a_worker_is_killed(cli, cluster
 
 def test_another_version_is_refused(cli, cluster):
     def pretend():
-        import medbench.measure.machine
+        from medbench.sweep import remote
 
-        medbench.measure.machine.__version__ = "0.0.1"
+        real = remote.versions()
+        remote.versions = lambda: real | {"medbench": "0.0.1"}
 
     cluster[0].run(pretend)
     assert "has medbench 0.0.1" in cli(f"run quick --scheduler {cluster[0].scheduler.address}", 2)

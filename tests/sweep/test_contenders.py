@@ -1,8 +1,11 @@
 import shutil
 import sys
 
+import numpy as np
 import psutil
 import pytest
+
+import medbench
 
 PLUG_INS = """
 import os, signal, subprocess, sys, time
@@ -50,9 +53,12 @@ def test_each_failure_leaves_a_row_and_spoils_no_other(cli):
     cli.write("mine.py", PLUG_INS)
     names = ["good", "sleeps", "crashes", "exits", "raises", "nonsense", "rowdy"]
     listed = ",".join(f"mine.py:{name}" for name in names)
-    cli("run --algorithms pam --sizes 50 --replicates 1")  # so that `good` has nothing to compile
-    out = cli(f"run --algorithms pam,{listed} --sizes 50,80 --replicates 1 --timeout 2 --out r", 1)
+    medbench.cluster(np.eye(50, 2), 3)  # so that `good` has nothing to compile
+    out = cli.apart(
+        f"run --algorithms pam,{listed} --sizes 50,80 --replicates 1 --timeout 1 --out r", 1
+    )
     assert "NOISE" not in out
+    assert str(cli.folder) not in (cli.folder / "r/trials.jsonl").read_text()
     rows = cli.table("r/trials.csv").replace("^mine.py:", "", regex=True).groupby("algorithm")
     assert rows.status.agg(list).to_dict() == {
         "sleeps": ["timeout", "skipped"],
@@ -105,7 +111,7 @@ def test_matrices_estimators_commands_and_absent_peers(cli):
     assert rows.ari[["ward", "mixture"]].min() > 0.3
     assert rows.seconds["tool"] == 0.001
     assert rows.gap["pam"] < 0.01 < rows.gap["tool"]
-    assert rows.gap[["ward", "mixture"]].isna().all()
+    assert (rows.gap[["ward", "mixture"]] >= 0).all()
     assert "it ran for" in rows.reason["boaster"]
     assert (rows.status["absent"], rows.reason["absent"][-14:]) == ("skipped", "pip install it")
     assert sys.executable not in (cli.folder / "r/run.json").read_text()

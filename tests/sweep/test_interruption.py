@@ -30,7 +30,7 @@ def test_a_full_disk_then_a_resume_gives_the_rows_of_an_unbroken_run(cli):
     def small_disk():
         resource.setrlimit(resource.RLIMIT_FSIZE, (6000, 6000))
 
-    assert "the same command resumes" in cli(SMALL, status=2, preexec_fn=small_disk)
+    assert "the same command resumes" in cli.apart(SMALL, status=2, preexec_fn=small_disk)
     saved = cli.rows("r")
     assert 0 < len(saved) < 40
     assert not (cli.folder / "r/trials.jsonl").read_text().endswith("\n")
