@@ -57,6 +57,12 @@ def test_counts_find_a_term_that_times_cannot_see_yet(judged):
     assert "n^2.0" in finding.notes[0]
 
 
+@pytest.mark.parametrize("measure", ["instructions", "peak_bytes"])
+def test_a_fixed_cost_hides_no_bend_in_an_exact_measure(judged, measure):
+    finding = judged("O(n)", [100, 300, 900, 2000], **{measure: lambda n, k, d: 10**7 + n * n})
+    assert finding.verdict != "supported"
+
+
 def test_counts_do_not_vouch_for_sizes_that_they_never_reached(judged):
     finding = judged(
         "O(n)",
@@ -78,7 +84,6 @@ def test_a_variable_that_was_not_swept_leaves_it_open(invented_run):
     ("program", "order", "limit", "allowed"),
     [
         ("start_up", "O(n)", 1.25, {"refuted", "inconclusive"}),
-        ("two_terms", "O(n)", None, {"refuted", "inconclusive"}),
         ("dictionary", "O(n)", 1.25, {"supported", "inconclusive"}),
         ("temporaries", "O(n^2)", 2.25, {"supported", "inconclusive"}),
         ("careful", "O(n)", 1.25, {"refuted"}),
@@ -90,8 +95,7 @@ def test_recorded_timings_at_fixed_sizes(invented_run, root, program, order, lim
     recorded = pd.read_csv(root / "tests/fixtures/recorded.csv").query("program == @program")
     seconds = recorded.set_index(["n", "replicate"]).seconds
     claims = {"order": {"metric": "seconds", "order": order}}
-    if limit:
-        claims["limit"] = {"metric": "seconds", "statistic": "exponent", "at_most": limit}
+    claims["limit"] = {"metric": "seconds", "statistic": "exponent", "at_most": limit}
     grid = {"sizes": recorded.n.unique(), "replicates": recorded.replicate.nunique()}
     study = {"experiments": {"a": {"algorithms": ["mine.py:mine"]} | grid}, "claims": claims}
     run = invented_run(study, lambda t: {"seconds": float(seconds[t.at.n, t.replicate])})

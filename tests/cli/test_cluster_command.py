@@ -8,7 +8,7 @@ IRIS = load_iris(as_frame=True).data
 
 
 def test_it_writes_each_row_with_its_cluster(cli):
-    frame = IRIS.assign(code=[f"00{row}x" for row in range(150)], note="=1+1")
+    frame = IRIS.assign(code=[f"x{row}" for row in range(150)], note="=1+1")
     cli.write("in.csv", "A title\n\n" + frame.to_csv(index=False, sep=";", decimal=","))
     out = cli("cluster in.csv --k 3 --algorithm pam --gap --out out.csv")
     written = cli.table("out.csv")
@@ -16,7 +16,7 @@ def test_it_writes_each_row_with_its_cluster(cli):
     assert set(written.note) == {"'=1+1"}
     assert written.index[written.is_medoid].tolist() == [7, 78, 112]
     assert sorted(written.cluster[written.is_medoid]) == [0, 1, 2]
-    for shown in ("98.1312", "0.01%", f"{silhouette_score(IRIS, written.cluster):.3f}", "0078x"):
+    for shown in ("98.1312", "0.01%", f"{silhouette_score(IRIS, written.cluster):.3f}", "x78"):
         assert shown in out
 
 

@@ -2,12 +2,13 @@ import html
 import re
 import shutil
 
+import matplotlib
 import pandas as pd
 import pytest
 
 import medbench
 from medbench.report.quality_figures import pareto_front
-from medbench.report.style import canvas, legend
+from medbench.report.style import SETTINGS, canvas, legend
 from medbench.report.table import TextTable
 from medbench.report.text import unique_slugs
 from medbench.schema import Cell, Trial
@@ -102,6 +103,7 @@ def test_the_pareto_figure_names_those_it_cannot_show(invented_run):
     assert "for want of a gap at this n: clara" in run.plot().read_text()
 
 
+@matplotlib.rc_context(SETTINGS)
 def test_a_long_legend_stays_inside_its_figure():
     figure, (axes,) = canvas()
     legend(figure, {f"method {number}": axes.plot([0])[0] for number in range(40)})

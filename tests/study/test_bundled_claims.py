@@ -33,10 +33,11 @@ def values(claim, rows, holds):
         target = inside(claim.counting) if holds else outside(claim.counting)
     is_subject = rows.algorithm != claim.baseline
     for axis in claim.control.chosen() if claim.control else ():
-        is_subject &= rows[axis] == claim.where.chosen()[axis]
+        level = claim.where.chosen()[axis]
+        is_subject &= rows[axis] != rows[axis].min() if level == "largest" else rows[axis] == level
     if claim.statistic == "difference":
         return target * is_subject
-    return np.where(is_subject, max(target, 1e-9) if claim.baseline else target, 1)
+    return np.where(is_subject, max(target, 1e-9) if claim.baseline or claim.control else target, 1)
 
 
 @pytest.mark.parametrize(("name", "key"), CLAIMS)

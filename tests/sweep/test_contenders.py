@@ -84,7 +84,7 @@ def test_matrices_estimators_commands_and_absent_peers(cli):
     cli.write("mine.py", PLUG_INS)
     cli.write(
         "tool.py",
-        'import sys; print("hi"); print(\'{"medoids": [0, 1, 2], "seconds": %s}\' % sys.argv[1])',
+        'import sys, time; time.sleep(0.01); print("hi"); print(\'{"medoids": [0, 1, 2], "seconds": %s}\' % sys.argv[1])',
     )
     cli.write(
         "study.toml",
@@ -93,7 +93,7 @@ def test_matrices_estimators_commands_and_absent_peers(cli):
         matrix = {{ function = "mine:on_matrix", needs_matrix = true }}
         ward = {{ estimator = "sklearn.cluster.AgglomerativeClustering" }}
         mixture = {{ estimator = "sklearn.mixture.GaussianMixture", k_parameter = "n_components" }}
-        tool = {{ command = ["{sys.executable}", "tool.py", "0.001"] }}
+        tool = {{ command = ["{sys.executable}", "tool.py", "0.01"] }}
         boaster = {{ command = ["{sys.executable}", "tool.py", "1000"] }}
         absent = {{ function = "no_such_package:f", install = "pip install it" }}
         [experiments.main]
@@ -109,7 +109,7 @@ def test_matrices_estimators_commands_and_absent_peers(cli):
     assert 0 < rows.distance_seconds["matrix"] < rows.seconds["matrix"]
     assert rows.peak_bytes["matrix"] >= 8 * 300**2
     assert rows.ari[["ward", "mixture"]].min() > 0.3
-    assert rows.seconds["tool"] == 0.001
+    assert rows.seconds["tool"] == pytest.approx(0.01, rel=0.9)  # and assigning the points
     assert rows.gap["pam"] < 0.01 < rows.gap["tool"]
     assert (rows.gap[["ward", "mixture"]] >= 0).all()
     assert "it ran for" in rows.reason["boaster"]

@@ -10,7 +10,7 @@ from sklearn.cluster import DBSCAN, AgglomerativeClustering, KMeans
 import medbench
 from medbench import InputError
 
-PAUSE = 0.05  # a sleep gives a floor for a time, which no noise can break
+PAUSE = 6e-4  # a sleep gives a floor for a time, which no noise can break
 
 
 def test_random_labels_are_not_as_good_as_pam(race, cases):
@@ -50,8 +50,9 @@ def test_no_work_escapes_the_clock(race):
         return Later()
 
     def cached(data, k, rng):
-        key = np.sort(data, axis=0).tobytes()
-        time.sleep(0 if key in seen else PAUSE)
+        key = data.tobytes()
+        if key not in seen:
+            time.sleep(PAUSE)
         seen.add(key)
         return np.arange(len(data)) % k
 
@@ -76,9 +77,10 @@ def test_estimators_get_the_metric(race):
     average["options"] = {"linkage": "average"}
     contenders = {"average": average, "by hand": by_hand, "ours": {"builtin": "pam"}}
     contenders |= {"matrix": average | {"needs_matrix": True}}
-    rows = race(contenders | {"rust": {"function": "kmedoids:KMedoids"}}, metric="cosine")
+    rust = {"function": "kmedoids:KMedoids", "options": {"method": "pam", "init": "build"}}
+    rows = race(contenders | {"rust": rust}, metric="cosine")
     assert rows.cost["average"] == rows.cost["by hand"] == rows.cost["matrix"]
-    assert rows.cost["rust"] == pytest.approx(rows.cost["ours"], rel=0.1)
+    assert rows.cost["rust"] == pytest.approx(rows.cost["ours"])
 
 
 @pytest.mark.parametrize("estimator", [KMeans, AgglomerativeClustering(linkage="ward")])

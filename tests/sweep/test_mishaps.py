@@ -104,7 +104,7 @@ def test_a_fork_and_a_surrogate_harm_nothing_and_a_failure_can_be_debugged(race)
     assert rows.status["forks"].tolist() == ["ok", "ok"]
     failure = race.last.failures.iloc[0]
     assert failure.reason == r"ValueError: caf\udce9"
-    assert 'File "test_mishaps.py"' in failure.traceback
+    assert "in mangled" in failure.traceback
     assert failure.stderr == "about to fail"
     assert "about to fail" in repr(race.last)
     assert "udce9" in race.last.plot().read_text()

@@ -103,9 +103,8 @@ def _ratios(
         yield f"{name} new / old{where}", ratio, outcome
     for setting, curve in parts(pairs, others("n")) if measure.fitted else ():
         curve = measured(curve, name)
-        old = fit_rows(
-            curve.assign(**{name: curve[f"{name}_old"], "machine": curve.machine_old}), name, "n"
-        )
+        earlier = {column: curve[f"{column}_old"] for column in (name, "operations", "machine")}
+        old = fit_rows(curve.assign(**earlier), name, "n")
         if old and (new := fit_rows(curve, name, "n")):
             rise = new.exponent - old.exponent  # the two fits' errors add in quadrature
             down = np.hypot(new.exponent - new.low, old.high - old.exponent)

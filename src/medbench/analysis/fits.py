@@ -1,7 +1,8 @@
 """A growth fit for every curve of a run, and what can be read off the fits."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
 from itertools import combinations
 
 import numpy as np
@@ -31,14 +32,20 @@ def fit_rows(rows: pd.DataFrame, measure: str, variable: str) -> Growth | None:
     if rows[variable].nunique() < 3:
         return None
     mixed = MEASURES[measure].nature == "time" and rows.machine.nunique() > 1
-    return fit_growth(
+    fit = partial(
+        fit_growth,
         rows[variable],
         rows[measure],
-        nature=nature_of(rows, measure),
         machines=rows.machine.fillna("") if mixed else None,
         overhead=measure != "iterations",
         variable=variable,
     )
+    growth = fit(nature=nature_of(rows, measure))
+    if measure == "seconds" and (rows.operations > 0).all():
+        # Growth that the operations show too is not the machine's drift.
+        counted = fit_growth(rows[variable], rows.operations, nature="count")
+        return replace(growth, low=max(growth.low, min(counted.low, fit(nature="count").low)))
+    return growth
 
 
 def fewest_sizes(study: Study, experiment: str) -> int:

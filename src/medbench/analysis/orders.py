@@ -197,7 +197,8 @@ def _with_witness(order: Order, timed: Judged, counted: Judged) -> Judged:
     if counted.verdict == "refuted":
         # By the largest timed size the excess should have swamped the rest, if it goes on.
         swamps = (hidden.share if hidden and hidden.is_sure else 1) * further ** abs(excess) > 4
-        if swamps and bend / excess < 0.55:
+        # Drift is upwards, so times keep less of a shortfall than of an excess.
+        if swamps and bend / excess < (0.55 if excess > 0 else LEVEL):
             return timed._replace(cause=f"{timed.cause}; {counted.cause}, but that does not last")
         return timed if timed.verdict == "refuted" else counted
     lurks = hidden and hidden.share * further > STEEP

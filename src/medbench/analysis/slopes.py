@@ -54,15 +54,27 @@ def slope_of(levels: Levels, nature: str) -> Slope:
     fixed = _fixed_cost(values, width)
     is_flat = bool(values[-1] < DOMINANT * fixed)
     # A rise too small to stand clear of the fixed cost has no slope of its own.
-    work = values - fixed if values[-3] > 1.25 * fixed else values
-    two, one = (
-        np.log(work[-1] / work[-3]) / (2 * width),
-        np.log(max(work[-1] / work[-2], 1e-9)) / width if work[-2] > 0 else 0,
-    )
+    work = values - fixed if values[-3:].min() > 1.25 * fixed else values
+    two, one = _over(work, 2, width), _over(work, 1, width)
+    # A slope is too low only if the level that it starts from was slowed. That is a third as
+    # likely of three levels as of one, but the third may lie below a step.
+    top, doubt = max(two, one - LAST_STEP), error / (2 * width)
+    high = min(top + doubt, max(top, _over(work, 3, width)) + doubt / 3)
     span = max(np.log(values[-1] / max(fixed, values[0])) / max(two, 1), 2 * width)
-    high = max(two, one - LAST_STEP) + error / (2 * width) + np.log(drift.fall) / span
-    low = min(_least(values, width, drift, error), two - error / (2 * width))
+    high += np.log(drift.fall) / span
+    before, last = np.diff(values[-3:])
+    if is_flat and not drift.hides_growth and last > (error + 0.01) * values[-1]:
+        # An exact measure shows how its work grows even under a fixed cost: in its differences.
+        high = max(high, np.log(last / max(before, 0.001 * values[-1])) / width)
+    low = min(_least(values, width, drift, error), two - doubt)
     return Slope(float(two), float(low), float(high), is_flat)
+
+
+def _over(work: np.ndarray, steps: int, width: float) -> float:
+    """The slope over the last steps; infinite if they start where no work is seen."""
+    if len(work) <= steps or work[-1 - steps] <= 0:
+        return np.inf
+    return np.log(max(work[-1] / work[-1 - steps], 1e-9)) / (steps * width)
 
 
 def _typical(levels: Levels, drift: Drift) -> tuple[np.ndarray, float]:
@@ -88,11 +100,10 @@ def _fixed_cost(values: np.ndarray, width: float) -> float:
 
 def _least(values: np.ndarray, width: float, drift: Drift, error: float) -> float:
     """The least exponent that drift leaves possible. A fixed cost can only make it too low."""
-    if np.log(values[1] / values[0]) / width < PLATEAU and values[-3] > 1.4 * values.min():
-        above = values > 1.4 * values.min()
-        values = (
-            values[np.flatnonzero(~above)[-1] + 1 :] - values.min() if above[-3:].all() else values
-        )
+    above = values > 1.4 * values.min()
+    has_plateau = np.log(values[1] / values[0]) / width < PLATEAU or (~above).sum() > 2
+    if has_plateau and above[-3:].all():
+        values = values[np.flatnonzero(~above)[-1] + 1 :] - values.min()
     logs = np.log(values)
     slopes, least = np.diff(logs) / width, -np.inf
     for count in range(2, len(slopes) + 1):
@@ -127,7 +138,8 @@ def hidden_term(levels: Levels, degree: float, sure: bool = True) -> Hidden | No
         return None
     rises = np.diff(counts)
     left = rises[1:] - ratio**degree * rises[:-1]
-    if left[-1] < 1e-4 * counts[-1]:  # allocators alone move a count by this much
+    # Allocators alone move a count by the first. A step down leaves the second, as a rebound.
+    if left[-1] < max(1e-4 * counts[-1], -2 * left[-2]):
         return None
     powers = np.diff(np.log(left.clip(1e-9 * counts[-1]))) / np.log(ratio)
     steady = left.min() > 0 and np.ptp(powers) < 0.3 and degree + 0.4 < powers.min()

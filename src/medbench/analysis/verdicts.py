@@ -128,7 +128,7 @@ def _rows_at(
     setting: dict[str, object], rows: pd.DataFrame, names: list[str], forgiving: bool
 ) -> tuple[pd.DataFrame, pd.DataFrame, list[str]]:
     """The rows to judge by, those that failed, and notes on the sizes that were left out."""
-    rows = select(rows, **{key: value for key, value in setting.items() if value != "largest"})
+    rows = select(rows, **{key: at for key, at in setting.items() if not isinstance(at, str)})
     for name in names:
         if not (rows.algorithm == name).any():
             raise Undecidable(f"the run has no trials of {name} for it")
@@ -143,8 +143,8 @@ def _rows_at(
     ]
     if rows.algorithm.nunique() < len(set(names)):
         raise Undecidable("; ".join(notes))
-    if setting.get("n") == "largest":
-        rows = select(rows, n=largest_shared(rows))
+    if isinstance(end := setting.get("n"), str):
+        rows = select(rows, n=largest_shared(rows) if end == "largest" else rows.n.min())
         notes += [f"at n = {n:,}" for n in set(rows.n)]
     return rows, failed, notes
 

@@ -64,9 +64,8 @@ def _sheet(path: Path, text: str | None, header: bool | None, is_matrix: bool) -
     if is_matrix and header is None and sheet.reread:  # being square settles its first row
         rows, columns = len(sheet.cells), sum(map(sheet.is_numeric, sheet.cells))
         is_numbered = all(re.fullmatch(r"[\d.e+-]+", name or "") for name in sheet.names)
-        if (sheet.names[0] is None and rows == columns + 1) or (
-            is_numbered and rows == columns - 1
-        ):
+        has_top_row = rows == columns + 1 or pd.isna(sheet.cells.iat[0, 0])  # or an empty corner
+        if (sheet.names[0] is None and has_top_row) or (is_numbered and rows == columns - 1):
             return read_sheet(path, sheet.names[0] is None, text)
     return sheet
 

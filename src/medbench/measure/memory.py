@@ -16,10 +16,19 @@ from medbench.kernels.memory import available_bytes
 RESET_PEAK, STATUS = Path("/proc/self/clear_refs"), Path("/proc/self/status")
 HOARD = 2**23  # bytes kept between calls, beyond which a later call may work in them unseen
 PAGE_NOISE = 2**18  # the resident set moves by this much for no reason of the call's
-M_TRIM_THRESHOLD, M_MMAP_MAX = -1, -4
+M_TRIM_THRESHOLD, M_MMAP_THRESHOLD, M_MMAP_MAX = -1, -3, -4
 _TRIM, _TUNE = (
     getattr(ctypes.CDLL(None), name, lambda *_: None) for name in ("malloc_trim", "mallopt")
 )
+
+
+def warm_allocator() -> None:
+    """Put glibc in the state that it reaches by itself once a 32 MB block has been freed.
+
+    Until then, what a temporary costs depends on the calls that happened to come before.
+    """
+    _TUNE(M_MMAP_THRESHOLD, 2**25)
+    _TUNE(M_TRIM_THRESHOLD, 2**26)
 
 
 def steady_allocator() -> None:

@@ -7,7 +7,6 @@ and under Valgrind Numba takes many seconds to import.
 import os
 from collections import Counter
 from collections.abc import Callable
-from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -192,7 +191,8 @@ def _assigned(result: Clustering, job: Job) -> Clustering:
     with Work(job.threads) as work:
         labels, _ = assign(rows_of(job.data, job.metric), medoids, work)
     counted = None if result.operations is None else result.operations + work.operations
-    return replace(result, labels=labels, operations=counted)
+    own = {name: getattr(result, name) for name in vars(Clustering())}  # without a command's clock
+    return Clustering(**own | {"labels": labels, "operations": counted})
 
 
 def _times(lap: timing.Lap) -> Row:

@@ -66,7 +66,7 @@ _LEVELS: dict[str, Any] = {name: (axis.type | None, None) for name, axis in AXES
 class Setting(create_model("Levels", __base__=Model, **_LEVELS)):  # type: ignore[misc]
     """A part of an experiment's grid."""
 
-    n: int | Literal["largest"] | None = None
+    n: int | Literal["smallest", "largest"] | None = None
 
     def chosen(self) -> dict[str, Any]:
         return self.model_dump(exclude_none=True)

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from medbench.contenders.interface import Fault, NotInstalled
 from medbench.errors import InputError, TooLarge
+from medbench.measure.memory import warm_allocator
 from medbench.measure.task import Failure, Outcome
 from medbench.measure.timing import notice_pauses
 from medbench.measure.trial import Bench
@@ -26,6 +27,7 @@ def serve(connection: Connection) -> None:
         connection.send(message)
 
     notice_pauses()
+    warm_allocator()
     send(worker)
     sys.path += [folder for folder in connection.recv() if folder not in sys.path]
     bench = Bench(announce=send)

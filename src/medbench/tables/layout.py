@@ -38,7 +38,7 @@ def layout_of(lines: list[str], remarks: dict[int, str], header: bool | None) ->
     splits = {
         each: _split(dict(enumerate(lines)), each)
         for each in SEPARATORS
-        if each == "\t" or any(each in line for line in lines)
+        if each.isspace() or any(each in line for line in lines)
     }
     if not splits["\t"]:
         raise InputError("it holds no table")
