@@ -98,7 +98,7 @@ def main():
     for (condition, group), part in verdicts.groupby(["condition", "group"], sort=False):
         decided = f"{part.right.sum()} of {len(part)} ({part.right.mean():.0%})"
         cells = CONDITIONS[condition], group, part.wrong.sum(), decided
-        print("", *cells, f"{part.seconds.max():.0f} s |", sep=" | ")
+        print(f"| {' | '.join(map(str, cells))} | {part.seconds.max():.0f} s |")
     for row in verdicts[~verdicts.right].itertuples():
         case = f"{row.condition}, {row.program}, the {row.claim} claim"
         print(f"{case}: {row.verdict}: {row.reason}", file=sys.stderr)

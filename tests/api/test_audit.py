@@ -66,7 +66,7 @@ def test_instructions_see_through_a_fixed_cost(race):
         return np.zeros(len(data), int)
 
     claims = {order: {"metric": "instructions", "order": order} for order in ("O(n)", "O(n^2)")}
-    rows = race({"mine": start_up}, claims, sizes=[50, 100, 200, 400, 800], replicates=3)
+    rows = race({"mine": start_up}, claims, sizes=[100, 200, 400, 800, 1600], replicates=3)
     by_size = rows.groupby("n").instructions
     assert (by_size.max() < 1.02 * by_size.min()).all()
     assert race.last.verdicts.verdict.tolist() == ["refuted", "supported"]

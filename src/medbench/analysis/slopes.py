@@ -112,10 +112,11 @@ def _least(values: np.ndarray, width: float, drift: Drift, error: float) -> floa
         last = np.sort(slopes[-count:])
         rise = width * (last[:-1].sum() + last[-2])
         least = max(least, (rise - np.log(drift.rise) - error) / (count * width))
-    # Drift comes in steps. A step may fill three doublings, but then thinly.
+    # Drift comes in steps. A step may fill three doublings, but then thinly, so the lesser half of
+    # the slopes is what counts.
     for doublings, allowance in ((3, 1.6 * drift.steady), (4, drift.steady)):
         if len(slopes) >= (count := int(np.ceil(doublings * np.log(2) / width - 0.3))):
-            least = max(least, slopes[-count:].min() - allowance)
+            least = max(least, np.sort(slopes[-count:])[: count // 2].mean() - allowance)
     return min(least, slopes[-2:].mean())
 
 

@@ -52,6 +52,16 @@ def wake_memory(count: int) -> None:
             np.ones(min(count, available_bytes() // 2) // 8)
 
 
+def refill_heap(count: int) -> None:
+    """Give glibc back the free pages that a process which repeats a call would still have.
+
+    Without them every call faults its temporaries in anew, which costs small sizes most, since
+    only large blocks get huge pages. A curve would then look flatter than it is.
+    """
+    with suppress(MemoryError):
+        _ = [np.ones(min(count // 3, 2**24) // 8) for _ in range(3)]
+
+
 def traced_peak(call: Callable[[], object]) -> int:
     """Exact for Python, NumPy and Numba, and blind to C's malloc."""
     tracemalloc.start()

@@ -68,7 +68,10 @@ class Bench:
         watched = contender.allocates_natively and task.is_weighed
         if not task.steadies_allocator:
             memory.wake_memory(max(needed, task.expected_bytes))
-        before, _ = memory.resident(trimmed=watched), memory.forget_peak()
+        before = memory.resident(trimmed=watched)
+        if watched and not task.steadies_allocator:
+            memory.refill_heap(task.expected_bytes)
+        memory.forget_peak()
         # A steady allocator keeps what earlier calls freed, so their starting point stands.
         self._floor = before if not (task.steadies_allocator and self._floor) else self._floor
 
