@@ -8,19 +8,22 @@ reproduce: .venv/base
 	$(BIN)/medbench plot
 
 test: .venv/dev
-	$(BIN)/pytest -q
+	$(BIN)/pytest -q -n auto --maxprocesses 4
 
 lint: .venv/dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+	$(BIN)/lint-imports
 
 check: .venv/base
 	$(BIN)/medbench run quick
 	$(BIN)/medbench check
+	$(BIN)/medbench audit clara --memory "O(n)" --budget 15
+	$(BIN)/medbench audit park-jun --time "O(nk)" --budget 30; test $$? = 1  # refuted
 
 peers: .venv/peers
-	$(BIN)/python benchmarks/kernels.py
+	$(BIN)/python benchmarks/wide.py
 	$(BIN)/medbench run peers
 	$(BIN)/medbench plot
 

@@ -7,11 +7,8 @@ jobs:
     runs-on: ubuntu-latest
     timeout-minutes: 45
     steps:
-      - uses: actions/checkout@v4
-      - uses: actions/setup-python@v5
+      - uses: actions/checkout@v6
+      - uses: actions/setup-python@v6
         with:
           python-version: "3.11"
-      - run: sudo apt-get update && sudo apt-get install -y --no-install-recommends r-cran-cluster
-      - run: make lint
-      - run: make test
-      - run: make check
+      - run: .ci/run
