@@ -52,7 +52,7 @@ def to_means(points: np.ndarray, labels: np.ndarray) -> np.ndarray:
     """Likewise, to the mean of each cluster."""
     points, is_noise = frozen(points), labels < 0
     sums = np.zeros((labels.max() + 2, points.shape[1] + 1))
-    add_points(points, labels % len(sums), sums)
+    add_points(points, labels % len(sums) if is_noise.any() else labels, sums)
     means = sums[:-1, :-1] / sums[:-1, -1:]
     distances = to_places(points, labels, means, EUCLIDEAN)
     if is_noise.any():

@@ -145,7 +145,7 @@ def _rows_at(
         raise Undecidable("; ".join(notes))
     if isinstance(end := setting.get("n"), str):
         rows = select(rows, n=largest_shared(rows) if end == "largest" else rows.n.min())
-        notes += [f"at n = {n:,}" for n in set(rows.n)]
+        notes += [f"the {end} n is {n:,}" for n in set(rows.n)]
     return rows, failed, notes
 
 

@@ -31,9 +31,7 @@ def choose_features(
     numeric = [j for j in sheet.cells if j != label and (j in sheet.parsed or sheet.is_numeric(j))]
     for column in sorted(set(sheet.cells) - {*numeric, label}):
         name, words = _words(sheet.names[column]), sheet.words(column).dropna()
-        if IDENTIFIER.fullmatch(name or "") or (
-            takes_text and len(words) >= ENOUGH and words.is_unique
-        ):
+        if IDENTIFIER.fullmatch(name or "") or (len(words) >= ENOUGH and words.is_unique):
             left_out[column] = "an identifier"
         elif LABEL.fullmatch(name or ""):
             left_out[column] = "named like labels"

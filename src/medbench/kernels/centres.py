@@ -188,13 +188,21 @@ def _rank(
 @kernel
 def add_points(points: np.ndarray, labels: np.ndarray, sums: np.ndarray) -> None:
     """Add each point to its label's row of `sums`, whose last entry counts them."""
-    d = points.shape[1]
+    k, d = len(sums), points.shape[1]
+    if d == 2 and 8 * k < len(labels):
+        # Four sets of sums take turns, so that an addition seldom waits for the last.
+        turns = np.zeros((4 * k, 4))
+        for j in range(len(labels)):
+            row = np.uint64(4 * labels[j] + (j & 3))
+            turns[row, 0] += points[j, 0]
+            turns[row, 1] += points[j, 1]
+            turns[row, 2] += 1
+        for row in range(4 * k):
+            for axis in range(3):
+                sums[row // 4, axis] += turns[row, axis]
+        return
     for j in range(len(labels)):
         label = np.uint64(labels[j])
-        if d == 2:
-            sums[label, 0] += points[j, 0]
-            sums[label, 1] += points[j, 1]
-        else:
-            for axis in range(d):
-                sums[label, axis] += points[j, axis]
+        for axis in range(d):
+            sums[label, axis] += points[j, axis]
         sums[label, np.uint64(d)] += 1

@@ -76,7 +76,7 @@ def assign(rows: Rows, medoids: np.ndarray, work: Work) -> tuple[np.ndarray, np.
 @kernel
 def to_places(points: np.ndarray, labels: np.ndarray, places: np.ndarray, fold: int) -> np.ndarray:
     """Each point's distance to the place of its label. The places are float64, so this is too."""
-    distances = np.empty(len(labels))
+    points, places, distances = borrowed(points), borrowed(places), np.empty(len(labels))
     for j in range(len(labels)):
         distances[j] = between(points[j], places[labels[j]], fold)
     return distances

@@ -31,7 +31,8 @@ def claim_figure(claim: Claim, finding: Finding, colour: str) -> Figure | None:
     else:
         evidence.hist(values.round(9), bins=25, color=colour)
         if claim.baseline or claim.control:
-            label = f"{'difference' if claim.statistic == 'difference' else 'ratio'} of {label}"
+            is_ratio, title = claim.statistic != "difference", MEASURES[claim.measure].title
+            label = f"ratio of {title}" if is_ratio else f"difference of {label}"
         evidence.set(xlabel=label, ylabel="instances")
         evidence.locator_params(axis="x", nbins=5)
         if claim.counting:

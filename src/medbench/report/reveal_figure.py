@@ -33,12 +33,12 @@ def reveal(name: str, spec: Reveal, results: Results, looks: Looks) -> list[Pict
         "c log-log": lambda axes: _slopes(axes, spec, part, looks),
     }
     whole, pictures = Figure(figsize=(12.6, 5), layout="constrained"), []
-    grid = whole.subplots(2, 3, height_ratios=[4.2, 1])
+    grid = whole.subplots(2, 3, height_ratios=[4.3, 0.75])
     for (title, draw), (axes, beneath) in zip(panels.items(), grid.T, strict=True):
         alone = Figure(figsize=(4.2, 4), layout="constrained")
         pictures.append(Picture(f"{name} {title}", draw(alone.subplots()), alone))
         beneath.text(
-            0, 1, textwrap.fill(plain(draw(axes)), 55), va="top", fontsize=9.5, in_layout=False
+            0, 1, textwrap.fill(plain(draw(axes)), 48), va="top", fontsize=9.5, in_layout=False
         )
         beneath.axis("off")
     whole.supxlabel(textwrap.fill(plain(spec.caption), 170), fontsize=9, color="#555555")

@@ -124,4 +124,4 @@ def _from_text(file: str, text: str, header: bool | None) -> Sheet:
     cells = cells.loc[is_filled.any(axis=1), keep]
     if cells.empty:
         raise InputError("it has no rows of data")
-    return Sheet(file, cells, layout.names, layout.decimal, partial(parse, dtype=str))
+    return Sheet(file, cells, layout.names, layout.decimal, partial(parse, dtype=object))
