@@ -5,12 +5,10 @@ These are the ones on which the rule was developed. `unseen_programs.py` has the
 
 import numpy as np
 
-CLAIMS = {}
-
 
 def known(true, false, measure="seconds"):
     def register(program):
-        CLAIMS[program.__name__] = measure, true, false
+        program.claims = measure, true, false
         return program
 
     return register

@@ -79,9 +79,10 @@ def main():
     parser.add_argument("--sets", nargs="+", choices=SETS, default=list(SETS))
     options = parser.parse_args()
     programs = [
-        (group, name, claims)
+        (group, name, program.claims)
         for group in options.sets
-        for name, claims in runpy.run_path(str(HERE / SETS[group]))["CLAIMS"].items()
+        for name, program in runpy.run_path(str(HERE / SETS[group])).items()
+        if hasattr(program, "claims")
     ]
     found = []
     for condition in options.conditions:

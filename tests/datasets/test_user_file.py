@@ -143,6 +143,13 @@ def test_a_measurement_is_not_dropped_for_its_name(read, name):
     assert np.array_equal(read(text).values, POINTS)
 
 
+@pytest.mark.parametrize("separator", ["\t", ", ", ";"])
+def test_a_space_in_a_name_does_not_split_it(read, separator):
+    rows = [["shop", "staff", "floor"], *([f"Shop {i}", 3 * i % 7, 5 * i % 9] for i in range(9))]
+    text = "\n".join(separator.join(map(str, row)) for row in rows)
+    assert read(text).values.tolist() == [row[1:] for row in rows[1:]]
+
+
 def test_tiny_values_are_not_taken_for_a_total(read):
     assert read((POINTS * 1e-10).to_csv(index=False)).values.shape == POINTS.shape
 

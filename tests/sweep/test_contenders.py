@@ -84,7 +84,8 @@ def test_matrices_estimators_commands_and_absent_peers(cli):
     cli.write("mine.py", PLUG_INS)
     cli.write(
         "tool.py",
-        'import sys, time; time.sleep(0.01); print("hi"); print(\'{"medoids": [0, 1, 2], "seconds": %s}\' % sys.argv[1])',
+        'import sys, time; time.sleep(0.01); print("hi"); '
+        'print(\'{"medoids": [0, 1, 2], "seconds": %s}\' % sys.argv[1])',
     )
     cli.write(
         "study.toml",

@@ -28,7 +28,9 @@ class GowerCode:
             ]
         )
         if (is_empty := np.isnan(coded).all(axis=1)).any():
-            raise InputError(f"row {frame.index[is_empty.argmax()]} has no value at all")
+            raise InputError(
+                f"row {frame.index[is_empty.argmax()]} has no value in any column that is used"
+            )
         return coded
 
 

@@ -42,6 +42,8 @@ def layout_of(lines: list[str], remarks: dict[int, str], header: bool | None) ->
     }
     if not splits["\t"]:
         raise InputError("it holds no table")
+    if _has_phrases([*splits["\t"].values()]):
+        del splits[" "]
     separator = max(splits, key=lambda each: _plausibility([*splits[each].values()]))
     rows = splits[separator]
     later = [*rows.values()][len(rows) // 2 :]
@@ -99,12 +101,19 @@ def _split(lines: dict[int, str], separator: str) -> dict[int, Cells]:
     return rows
 
 
+def _has_phrases(rows: list[Cells]) -> bool:
+    """Whether the rows have several cells, of which some is text with a space, like "Shop 12"."""
+    later = rows[len(rows) // 2 :]
+    spaced = (cell.split() for row in later for cell in row[:50] if " " in cell)
+    return _usual_width(later) > 1 and any(not all(map(NUMBER.fullmatch, each)) for each in spaced)
+
+
 def _plausibility(rows: list[Cells]) -> tuple[bool, float, bool]:
     if not rows:
         return False, 0, False
     later = rows[len(rows) // 2 :]
     width, cells = _usual_width(later), [cell for row in later for cell in row[:50] if cell]
-    numbers = sum(bool(NUMBER.fullmatch(cell)) for cell in cells) / len(cells or [0])
+    numbers = sum(bool(NUMBER.fullmatch(c)) and c[-1] != "," for c in cells) / len(cells or [0])
     widths = [len(row) for row in rows]
     evenness = widths.count(width) / len(widths[widths.index(width) :])  # titles aside
     return width > 1 or numbers > 0.5, evenness + numbers, width > 1
