@@ -15,7 +15,11 @@ from medbench.measure.checking import partition_of, reported
 from medbench.measure.memory import native_peak
 from medbench.measure.scoring import Case, score
 from medbench.measure.timing import Lap, time_call
+from medbench.schema import Cell, Trial
 from medbench.study.entrant import Entrant
+from medbench.study.load import load_study
+from medbench.sweep.local import Allowance, Sweep
+from medbench.sweep.plan import make_plan
 
 LINE = Instance(np.array([[0.0], [1], [3], [10], [11]]), np.array([0, 0, 0, 1, 1]))
 
@@ -165,3 +169,18 @@ def test_the_fingerprint_follows_a_plug_ins_own_imports(tmp_path):
         (tmp_path / f"{name}.py").write_text(text)
         prints.append(code.fingerprint(contender))
     assert prints[0] == prints[1] != prints[2]
+
+
+def test_memory_kept_from_a_large_n_is_not_charged_to_the_next_k():
+    def ones(data, k, rng):
+        np.ones(1000 * len(data))
+        return np.zeros(len(data), int)
+
+    experiment = {"algorithms": [ones], "sizes": "auto", "quality": False}
+    study = load_study({"experiments": {"a": experiment}})
+    with Sweep(make_plan(study)) as sweep:
+        _, large, small = (
+            sweep.measure(Trial("a", "ones", Cell(n, k, noise=0.1), 0), Allowance(60, 0, 0, 0))
+            for n, k in ((100, 3), (20_000, 3), (100, 6))
+        )
+    assert small["footprint"] < large["footprint"] / 4

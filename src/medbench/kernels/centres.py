@@ -197,9 +197,9 @@ def add_points(points: np.ndarray, labels: np.ndarray, sums: np.ndarray) -> None
             turns[row, 0] += points[j, 0]
             turns[row, 1] += points[j, 1]
             turns[row, 2] += 1
-        for row in range(4 * k):
+        for turn in range(4 * k):
             for axis in range(3):
-                sums[row // 4, axis] += turns[row, axis]
+                sums[turn // 4, axis] += turns[turn, axis]
         return
     for j in range(len(labels)):
         label = np.uint64(labels[j])

@@ -7,6 +7,7 @@ and under Valgrind Numba takes many seconds to import.
 import os
 from collections import Counter
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -19,7 +20,7 @@ from medbench.measure import memory, timing
 from medbench.measure.checking import medoids_in, partition_of, reported, significant
 from medbench.measure.counting import instructions_of
 from medbench.measure.task import Entry, Stage, Task
-from medbench.schema import Row
+from medbench.schema import Cell, Row
 
 PREPARING = Stage("preparing", 600)  # a step of medbench's own, such as compiling or scoring
 TO_IMPORT = 60
@@ -34,6 +35,7 @@ class Bench:
         self._sources: dict[str, Source] = {}
         self._contenders: dict[tuple[str, str], Contender] = {}
         self._warm: set[tuple[object, ...]] = set()
+        self._settings: set[Cell] = set()  # that have been measured, at any n
         self._shown: Counter[int] = Counter()  # how often each instance has been handed over
         self._last: tuple[tuple[object, ...], Instance] | None = None
         self._floor = 0  # resident bytes, without any call's
@@ -68,7 +70,10 @@ class Bench:
         watched = contender.allocates_natively and task.is_weighed
         if not task.steadies_allocator:
             memory.wake_memory(max(needed, task.expected_bytes))
-        before = memory.resident(trimmed=watched)
+        # What a steady allocator has kept from large n must not pass for the need of a new k or d.
+        is_new = task.steadies_allocator and task.at._replace(n=0) not in self._settings
+        self._settings.add(task.at._replace(n=0))
+        before = memory.resident(trimmed=watched or is_new)
         if watched and not task.steadies_allocator:
             memory.refill_heap(task.expected_bytes)
         memory.forget_peak()
@@ -195,7 +200,7 @@ def _assigned(result: Clustering, job: Job) -> Clustering:
         labels, _ = assign(rows_of(job.data, job.metric), medoids, work)
     counted = None if result.operations is None else result.operations + work.operations
     own = {name: getattr(result, name) for name in vars(Clustering())}  # without a command's clock
-    return Clustering(**own | {"labels": labels, "operations": counted})
+    return replace(Clustering(**own), labels=labels, operations=counted)
 
 
 def _times(lap: timing.Lap) -> Row:

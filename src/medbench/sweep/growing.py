@@ -86,7 +86,8 @@ class Growing:
         sides = [side for main in self._main for side in self._sides(main, self._held_n(main))]
         limit = 3 * self._unit * len(self._main) / max(1, len(sides))
         yield from self._climb(sides, lambda cost: cost <= limit)
-        yield from self._climb(list(filter(self._outgrows, sides)), lambda cost: cost <= 3 * limit)
+        suspects = list(filter(self._outgrows, sides))
+        yield from self._climb(suspects, lambda cost: cost <= 10 * self._unit / len(suspects))
         for side in sides:  # whether its growth in k comes with growth in n
             if side.direction == ("k",) and (climbed := self._climbed(side)):
                 halved = climbed[-1]._replace(n=climbed[-1].n // 2)
