@@ -213,3 +213,12 @@ def test_onebatch_pam_is_near_fasterpam_in_a_fraction_of_the_operations():
     batch, whole = (medbench.cluster(points, 10, name) for name in ("onebatch-pam", "fasterpam"))
     assert batch.cost <= 1.01 * whole.cost
     assert batch.operations < whole.operations / 3
+
+
+@pytest.mark.parametrize(("scale", "apart"), [(1, 1e9), (1e-60, 50), (1e60, 50)])
+def test_onebatch_keeps_its_accuracy_in_many_dimensions(scale, apart):
+    points = np.random.default_rng(0).normal(size=(200, 20))
+    points[:100] += apart
+    points, start = scale * points, [0, 1, 100, 101]
+    whole = medbench.cluster(points, 4, "onebatch-pam", init=start, batch_size=200)
+    assert set(whole.medoids) == set(medbench.cluster(points, 4, "fasterpam", init=start).medoids)

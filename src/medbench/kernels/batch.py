@@ -12,8 +12,10 @@ BLOCK_BYTES = 2**21
 
 class Batch:
     def __init__(self, rows: Rows, sample: np.ndarray, work: Work) -> None:
-        self._n, self._work, self._gauge = rows.n, work, Gauge(rows, sample, work)
-        line = len(sample) * rows.values.itemsize
+        self._n, self._work = rows.n, work
+        self._gauge = Gauge(rows, sample, work, is_rough=True)  # sampling errs far more
+        dtype = self._gauge.dtype
+        line = len(sample) * dtype.itemsize
         self._height = min(max(256, BLOCK_BYTES // line), rows.n)
         is_cheap = (
             rows.has_points
@@ -21,7 +23,7 @@ class Batch:
             and rows.n * line > 8 * BLOCK_BYTES
         )
         blocks = 0 if is_cheap else KEPT_BYTES // (line * self._height)
-        self._kept = np.empty((min(rows.n, blocks * self._height), len(sample)), rows.values.dtype)
+        self._kept = np.empty((min(rows.n, blocks * self._height), len(sample)), dtype)
 
         def votes(first: int) -> np.ndarray:
             span = slice(first, first + self._height)
@@ -30,7 +32,7 @@ class Batch:
 
         nearest: np.ndarray = np.concatenate(work.map(votes, range(0, rows.n, self._height)))
         work.operations += rows.n * len(sample)
-        self._weights = np.bincount(nearest, minlength=len(sample)).astype(rows.values.dtype)
+        self._weights = np.bincount(nearest, minlength=len(sample)).astype(dtype)
         self._kept *= self._weights
         self._fresh: dict[int, np.ndarray] = {}
 

@@ -29,17 +29,18 @@ def middle_of(points: np.ndarray) -> np.ndarray:
 
 
 class Targets:
-    """Fixed points, made ready to be measured to."""
+    """Fixed points, made ready to be measured to. `dtype` is the distances', if not the points'."""
 
-    def __init__(self, rows: Rows, work: Work) -> None:
+    def __init__(self, rows: Rows, work: Work, dtype: np.dtype | None = None) -> None:
         self._rows, self._by_products = rows, suits_products(rows)
+        self._dtype = dtype or rows.values.dtype
         if self._by_products:
             work.use_blas()
             self._middle = middle_of(rows.points)
             self._centred, self._lengths = self._centre(rows.points)
 
     def _centre(self, points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        centred = points - self._middle
+        centred = np.subtract(points, self._middle, out=np.empty(points.shape, self._dtype))
         return centred, np.vecdot(centred, centred)
 
     def fill(
@@ -68,14 +69,17 @@ class Targets:
 class Gauge:
     """Measures from any of the points to a fixed sample of them."""
 
-    def __init__(self, rows: Rows, sample: np.ndarray, work: Work) -> None:
-        self._rows, self._sample = rows, sample
-        self._targets = Targets(among(rows, sample), work) if rows.has_points else None
+    def __init__(self, rows: Rows, sample: np.ndarray, work: Work, is_rough: bool = False) -> None:
+        """Rough distances are float32 where that halves the work of BLAS and cannot overflow."""
+        self._rows, self._sample, self.dtype = rows, sample, rows.values.dtype
+        if is_rough and suits_products(rows) and 1e-9 < np.ptp(rows.points) < 1e12:
+            self.dtype = np.dtype(np.float32)
+        self._targets = Targets(among(rows, sample), work, self.dtype) if rows.has_points else None
 
     def measure(self, points: np.ndarray | slice, out: np.ndarray | None = None) -> np.ndarray:
         origins = self._rows.points[points]
         if out is None:
-            out = np.empty((len(origins), len(self._sample)), origins.dtype)
+            out = np.empty((len(origins), len(self._sample)), self.dtype)
         if not self._targets:
             return origins.take(self._sample, axis=1, out=out, mode="clip")
         self._targets.fill(origins, out, 0, 0, len(self._sample))
