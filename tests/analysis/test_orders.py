@@ -2,6 +2,10 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from medbench.analysis.levels import levels_of
+from medbench.analysis.orders import STEEP
+from medbench.analysis.slopes import slope_of
+
 SIZES = [2**power for power in range(8, 17)]
 
 
@@ -61,6 +65,14 @@ def test_counts_find_a_term_that_times_cannot_see_yet(judged):
 def test_a_fixed_cost_hides_no_bend_in_an_exact_measure(judged, measure):
     finding = judged("O(n)", [100, 300, 900, 2000], **{measure: lambda n, k, d: 10**7 + n * n})
     assert finding.verdict != "supported"
+
+
+def test_lone_values_that_depend_on_a_random_start_seldom_exclude_the_order():
+    rng, sizes = np.random.default_rng(0), np.array(SIZES, float)
+    draws = (sizes**2 * rng.dirichlet([2] * 3, len(sizes)).max(axis=1) ** 2 for _ in range(200))
+    slopes = [slope_of(levels_of(sizes, values, None), "memory") for values in draws]
+    assert np.mean([slope.low <= 2 <= slope.high for slope in slopes]) > 0.85
+    assert max(slope.low for slope in slopes) < 2 + STEEP
 
 
 def test_counts_do_not_vouch_for_sizes_that_they_never_reached(judged):

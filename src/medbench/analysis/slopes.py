@@ -80,13 +80,24 @@ def _over(work: np.ndarray, steps: int, width: float) -> float:
 def _typical(levels: Levels, drift: Drift) -> tuple[np.ndarray, float]:
     """The level of each size, and the error of those at the top."""
     if not levels.freedom:
-        return levels.logs, 2 * drift.noise
+        return levels.logs, max(2 * drift.noise, _roughness(levels))
     if not drift.hides_growth or levels.weights.max() > MANY:
         error = np.sqrt(levels.scatter / levels.freedom * np.mean(1 / levels.weights[-3:]))
         return levels.logs, max(drift.noise, error)
     # A machine only ever adds time, often for seconds on end, so the best replicate is the truest.
     best, second = levels.lowest[levels.weights > 1][-4:].T
     return levels.lowest[:, 0], max(drift.noise, float(np.median(second - best)))
+
+
+def _roughness(levels: Levels) -> float:
+    """The noise of lone values, as from random starts: how far each is from its neighbours' curve.
+
+    Fourth differences ignore a smooth bend, and their median ignores one step.
+    """
+    ratios, bumps = np.diff(np.log(levels.sizes)), np.diff(levels.logs, 4)
+    if len(bumps) < 3 or np.ptp(ratios) > 0.1:
+        return 0.0
+    return float(1.4826 * np.median(np.abs(bumps)) / np.sqrt(70))
 
 
 def _fixed_cost(values: np.ndarray, width: float) -> float:
