@@ -104,7 +104,9 @@ class Growing:
             if refuted := was_refuted and is_refuted:
                 break
             was_refuted = is_refuted
-        yield from self._replicate(2 if refuted else self._experiment.replicates)
+        # The first call at a size pays for new pages, so it takes three to show the noise.
+        replicates = self._experiment.replicates
+        yield from self._replicate(min(3, replicates) if refuted else replicates)
         endings = ["every claim was refuted"] if refuted else map(self._ending, self._main)
         self.endings = list(dict.fromkeys(endings))
 
