@@ -66,12 +66,13 @@ def _price_few(distances: np.ndarray, books: Books, changes: np.ndarray) -> floa
         fetch_next_row(distances, start, start + 256)
         for j in range(np.uint64(start), np.uint64(min(start + 256, len(distances)))):
             change = np.float64(min(distances[j], second[j])) - nearest[j]
-            loss, label = max(change, 0.0), labels[j]
+            # As a float the label is as wide as the loss, which spares widening four masks.
+            loss, label = max(change, 0.0), labels[j] + 0.5
             shared += min(change, 0.0)
-            a += loss if label == 0 else 0.0
-            b += loss if label == 1 else 0.0
-            c += loss if label == 2 else 0.0
-            d += loss if label == 3 else 0.0
+            a += loss if label < 1 else 0.0
+            b += loss if label == 1.5 else 0.0
+            c += loss if label == 2.5 else 0.0
+            d += loss if label > 3 else 0.0
     changes[0], changes[1], changes[2], changes[3] = a, b, c, d
     return shared
 

@@ -80,7 +80,8 @@ def _evidence(results: Results, looks: Looks) -> Iterator[tuple[str, Picture]]:
         _, algorithm = next(results.study.subjects(claim), ("", ""))
         colour = looks.get(algorithm, {}).get("color", COLOURS[0])
         if figure := claim_figure(claim, results.findings[name], colour):
-            yield name, Picture(f"claim {name}", claim.wording, figure)
+            caption = f"{claim.wording}: {results.findings[name].verdict}."
+            yield name, Picture(f"claim {name}", caption, figure)
 
 
 def _pictures(results: Results, record: store.Record, looks: Looks) -> Iterator[Picture | None]:
