@@ -6,11 +6,13 @@ import numpy as np
 import pytest
 from sklearn import metrics
 
+import medbench
 from medbench import Clustering
 from medbench.contenders import code
 from medbench.contenders.interface import Fault
 from medbench.datasets.instance import Instance
 from medbench.kernels import memory
+from medbench.measure import timing
 from medbench.measure.checking import partition_of, reported
 from medbench.measure.memory import native_peak
 from medbench.measure.scoring import Case, score
@@ -184,3 +186,11 @@ def test_memory_kept_from_a_large_n_is_not_charged_to_the_next_k():
             for n, k in ((100, 3), (20_000, 3), (100, 6))
         )
     assert small["footprint"] < large["footprint"] / 4
+
+
+def test_a_call_whose_pages_were_dear_is_disturbed(monkeypatch):
+    clock = iter([0, 0.1, 1, 1.12, 2, 2.6, 3, 3.4])
+    monkeypatch.setattr(timing, "system_seconds", lambda: next(clock))
+    paging, lap = timing.Paging(), timing.Lap(medbench.Clustering(), 1.0, 1.0, 0.0)
+    laps = [paging.watch(lambda: lap, size) for size in (2**28, 2**28, 2**28, 2**30)]
+    assert [each.is_disturbed for each in laps] == [False, False, True, False]

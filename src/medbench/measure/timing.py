@@ -3,6 +3,7 @@
 import math
 import resource
 import signal
+import statistics
 from collections.abc import Callable
 from dataclasses import replace
 from functools import cache
@@ -58,6 +59,30 @@ def lap(call: Call) -> Lap:
     if isinstance(result, SelfTimed):
         return Lap(result, result.seconds, None, result.waited + stopped)
     return Lap(result, seconds, cpu, waited + stopped)
+
+
+class Paging:
+    """Notices a call whose fresh pages were dear, as when a virtual machine's host had them."""
+
+    LEAST_BYTES = 2**28  # below this, the system's time is too coarse to tell
+
+    def __init__(self) -> None:
+        self._rates: list[float] = []
+
+    def watch(self, call: Callable[[], Lap], touched: int) -> Lap:
+        """For a call that touches this many new bytes. The excess counts as waiting."""
+        began = system_seconds()
+        lap = call()
+        if touched < self.LEAST_BYTES:
+            return lap
+        spent = system_seconds() - began
+        self._rates.append(spent / touched)
+        usual = touched * statistics.median_low(self._rates)
+        return lap._replace(waited=lap.waited + spent - usual) if spent > 2 * usual else lap
+
+
+def system_seconds() -> float:
+    return resource.getrusage(resource.RUSAGE_SELF).ru_stime
 
 
 def then(first: Lap, second: Lap) -> Lap:

@@ -38,6 +38,7 @@ class Bench:
         self._settings: set[Cell] = set()  # that have been measured, at any n
         self._shown: Counter[int] = Counter()  # how often each instance has been handed over
         self._last: tuple[tuple[object, ...], Instance] | None = None
+        self._paging = timing.Paging()
         self._floor = 0  # resident bytes, without any call's
         self._kept = 0  # bytes that earlier calls have not given back
 
@@ -85,7 +86,10 @@ class Bench:
             lap = self._lap(contender, job, Stage("the call", task.timeout))
             return lap if jit.compiled() == kernels else once()  # the warm-up missed a path
 
-        lap = timing.time_call(once, contender.in_process, task.patience)
+        # Only a built-in's matrix is known to be all the new memory of a call.
+        touched = 0 if contender.allocates_natively or task.steadies_allocator else needed
+        attempt = partial(self._paging.watch, once, touched)
+        lap = timing.time_call(attempt, contender.in_process, task.patience)
         row: Row = {
             "footprint": max(0, memory.peak_resident() - self._floor) + 2 * instance.data.nbytes
         }
