@@ -6,6 +6,7 @@ import time
 from pathlib import Path
 
 import pandas as pd
+import psutil
 import pytest
 from click.testing import CliRunner
 
@@ -13,6 +14,7 @@ import medbench
 from medbench import store
 from medbench.cli import main
 from medbench.study.load import load_study
+from medbench.sweep.local import Sweep
 from medbench.sweep.plan import make_plan
 
 ROOT = Path(__file__).parents[1]
@@ -51,8 +53,12 @@ class Medbench:
         self.folder = folder
         self.started = []
 
-    def start(self, line, **options):
-        command = [sys.executable, "-m", "medbench", *shlex.split(line)]
+    def start(self, line, first=None, **options):
+        """`first` is Python code for that process to run before the command."""
+        entry = ["-m", "medbench"]
+        if first:
+            entry = ["-c", f"{first}; from medbench.__main__ import main; main()"]
+        command = [sys.executable, *entry, *shlex.split(line)]
         pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
         self.started.append(subprocess.Popen(command, cwd=self.folder, **pipes, **options))
         return self.started[-1]
@@ -64,7 +70,7 @@ class Medbench:
 
     def apart(self, line, status=0, **options):
         process = self.start(line, **options)
-        out, err = process.communicate(timeout=600)
+        out, err = process.communicate()
         assert process.returncode == status, out + err
         assert "Traceback" not in err
         return out + err
@@ -81,8 +87,15 @@ class Medbench:
         return [json.loads(line) for line in lines]
 
     @staticmethod
+    def is_alive(pid):
+        try:
+            return psutil.Process(pid).status() != psutil.STATUS_ZOMBIE
+        except psutil.NoSuchProcess:
+            return False
+
+    @staticmethod
     def wait_until(condition):
-        deadline = time.monotonic() + 180
+        deadline = time.monotonic() + 3600  # reached only by a test that has hung
         while not condition():
             assert time.monotonic() < deadline, "gave up waiting"
             time.sleep(0.05)
@@ -126,3 +139,39 @@ def race(tmp_path):
         return run.last.trials.set_index("algorithm")
 
     return run
+
+
+class Simulation:
+    """A machine with a clock of its own, on which a trial gives what `model(trial)` returns."""
+
+    def __init__(self, model):
+        self.model, self.now = model, 0.0
+
+    def clock(self):
+        return self.now
+
+    def measure(self, trial, allowance):
+        row = {"dataset": "table5", "status": "ok", "machine": "one"} | self.model(trial)
+        spent = row["seconds"] + 0.002
+        if spent > allowance.timing:
+            spent, row = allowance.timing, row | {"status": "timeout", "seconds": None}
+        if not allowance.weighing:
+            row.pop("peak_bytes", None)
+        self.now += spent
+        return trial.row() | {"spent": spent, "timing_spent": spent} | row
+
+
+@pytest.fixture
+def simulate(monkeypatch):
+    """Have runs and audits take their rows and their time from a `Simulation` of a model."""
+
+    def install(model):
+        simulation = Simulation(model)
+        for module in ("running", "auditing"):
+            monkeypatch.setattr(f"medbench.api.{module}.monotonic", simulation.clock)
+        monkeypatch.setattr(Sweep, "measure", simulation.measure)
+        monkeypatch.setattr(Sweep, "can_count", lambda *_: False)
+        monkeypatch.setattr(Sweep, "check_contenders", lambda _: None)
+        return simulation
+
+    return install

@@ -78,3 +78,14 @@ def test_a_link_in_a_strangers_folder_is_not_followed(invented_run, tmp_path):
     (run.folder / "trials.csv").symlink_to(tmp_path / "precious")
     run.save()
     assert (tmp_path / "precious").read_text() == "mine"
+
+
+def test_format_2_opens_whole(root, tmp_path):
+    stored = root / "tests/fixtures/format2"
+    shutil.copytree(stored, tmp_path / "old")
+    run = medbench.load(tmp_path / "old")
+    assert run.plot().exists()
+    for name in ("trials.csv", "fits.csv", "verdicts.csv"):
+        pd.testing.assert_frame_equal(pd.read_csv(run.folder / name), pd.read_csv(stored / name))
+    assert "return 1 / 0" in run.failures.traceback.iloc[0]
+    assert (run.folder / "figures/picture-clusters.png").exists()

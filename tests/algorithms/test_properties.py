@@ -159,7 +159,7 @@ def test_on_a_star_the_rounding_steps_run_and_bad_medoids_break_the_bound(seed, 
 
 def test_a_solver_that_stops_early_returns_its_best_and_is_not_called_optimal():
     points = np.random.default_rng(0).normal(size=(400, 10))
-    result = medbench.cluster(points, 8, "exact", time_limit=0.001)
+    result = medbench.cluster(points, 8, "exact", time_limit=1e-12)
     assert result.converged is False
     assert len(set(result.medoids)) == 8
     assert result.cost == pytest.approx(cost_of(cdist(points, points), result.medoids))

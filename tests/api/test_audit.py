@@ -1,4 +1,4 @@
-"""These rest on counts and memory, which a busy machine cannot change."""
+"""Real audits. They judge counts or memory, and end at the data's last row, not on the clock."""
 
 import json
 
@@ -8,6 +8,7 @@ import pytest
 import medbench
 from medbench.measure.counting import has_valgrind
 
+ENDLESS = 1_000_000  # seconds of budget
 SQUARE = """
 import numpy as np
 def square(data, k, rng):
@@ -17,7 +18,9 @@ def square(data, k, rng):
 
 def test_the_command_refutes_and_leaves_an_ordinary_run(cli):
     cli.write("mine.py", SQUARE)
-    out = cli('audit mine.py:square --memory "O(n)" --budget 15 --out r', status=1)
+    np.save("d.npy", np.random.default_rng(0).random((1500, 2)))
+    line = f'audit mine.py:square --memory "O(n)" --data d.npy --budget {ENDLESS} --out r'
+    out = cli(line, status=1)
     assert "memory O(n): refuted" in out
     assert "peak memory  n²" in out
     assert cli.table("r/verdicts.csv").claim.tolist() == ["memory"]
@@ -30,7 +33,9 @@ def test_it_stops_at_a_files_rows(tmp_path):
         return np.abs(data[:, None, 0] - data[:, 0]).argmax(axis=0) % k
 
     np.save(tmp_path / "d.npy", np.random.default_rng(0).random((1500, 2)))
-    result = medbench.audit(square, memory="Θ(n²)", data=tmp_path / "d.npy", out=tmp_path / "r")
+    result = medbench.audit(
+        square, memory="Θ(n²)", budget=ENDLESS, data=tmp_path / "d.npy", out=tmp_path / "r"
+    )
     assert result.verdict == "supported", result
     assert result.run.trials.n.max() == 1500
     assert "the data has no more rows" in repr(result)
@@ -38,7 +43,8 @@ def test_it_stops_at_a_files_rows(tmp_path):
 
 def test_a_contender_that_always_fails_is_inconclusive_with_its_traceback(cli):
     cli.write("mine.py", "def mine(data, k, rng):\n    return 1 / 0")
-    assert "return 1 / 0" in cli('audit mine.py:mine --time "O(n)" --data iris', status=3)
+    line = f'audit mine.py:mine --time "O(n)" --data iris --budget {ENDLESS}'
+    assert "return 1 / 0" in cli(line, status=3)
     assert "unknown symbol 'm'" in cli('audit mine.py:mine --time "O(m)"', status=2)
 
 
@@ -46,7 +52,7 @@ def test_automatic_sizes_sweep_every_variable_and_resume(cli):
     cli.write(
         "s.toml",
         '[experiments.a]\nalgorithms = "k-center"\nsizes = "auto"\ndata = "digits"\n'
-        '[claims.c]\nmetric = "operations"\norder = "Θ(nk)"',
+        f'budget = {ENDLESS}\n[claims.c]\nmetric = "operations"\norder = "Θ(nk)"',
     )
     cli("run s.toml --out r")
     log, facts = cli.folder / "r/trials.jsonl", json.loads((cli.folder / "r/run.json").read_text())

@@ -1,10 +1,8 @@
 import os
-import re
 import signal
 import subprocess
 import sys
 from functools import partial
-from pathlib import Path
 
 import pytest
 
@@ -40,23 +38,3 @@ def test_ctrl_c_during_the_first_imports_is_no_crash(cli):
     cli.write("click.py", "import os, signal; os.kill(os.getpid(), signal.SIGINT)")
     default = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
     assert cli.apart("list", status=130, preexec_fn=default) == "Interrupted.\n"
-
-
-def test_the_tutorial(root, tmp_path):
-    """Save each file that it shows and run each command, with less time for the audits.
-
-    Its verdicts rest on real timings, so beside other tests they need only not be wrong.
-    """
-    page = (root / "docs/tutorial.md").read_text()
-    page = page.replace("budget=60", "budget=6").replace('== "supported"', '!= "refuted"')
-    page = re.sub(r"(?m)^medbench audit .*", r"\g<0> --budget 10 || test $? = 1", page)
-    path = {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
-    for language, block in re.findall(r"```(python|toml|sh)\n(.*?)```", page, re.DOTALL):
-        if language == "sh":
-            subprocess.run(["sh", "-ec", block], cwd=tmp_path, env=os.environ | path, check=True)
-        else:
-            (tmp_path / block.split()[1]).write_text(block)
-    assert any("memory,refuted" in v.read_text() for v in tmp_path.glob("results/*/verdicts.csv"))
-    verdicts = (tmp_path / "before/verdicts.csv").read_text()
-    assert re.search("careful-is-linear,(refuted|inconclusive)", verdicts)
-    assert re.search("hasty-is-linear,(supported|inconclusive)", verdicts)

@@ -63,7 +63,7 @@ def test_pareto_front():
 
 def test_the_forecast_follows_the_curve():
     trials = [Trial("e", "pam", Cell(n, 3), 0) for n in (100, 200, 800)]
-    forecast = Workload(trials)
+    forecast = Workload(trials, clock=lambda: 0.0)
     for trial in trials[:2]:
         forecast.add(trial.row() | {"seconds": (trial.at.n / 100) ** 2})
     assert forecast.left() == pytest.approx(64, rel=0.01)

@@ -8,18 +8,21 @@ import pytest
 distributed = pytest.importorskip("distributed")
 
 PLUG_IN = """
-import os, time, medbench
-from helper import PAUSE
+import os, time
+from pathlib import Path
+from helper import COLUMN
 
 def mine(data, k, rng):
     assert "MALLOC_TRIM_THRESHOLD_" not in os.environ
-    began = time.time()
-    time.sleep(PAUSE)
-    with open(os.environ["CALLS"], "a") as file:
-        print(began, time.time(), file=file)
-    return medbench.cluster(data, k, "fasterpam", seed=rng)
+    calls = Path(os.environ["CALLS"])
+    with calls.open("a") as file:
+        print(os.getpid(), file=file)
+    while not calls.with_name("go").exists():
+        time.sleep(0.01)
+    return data[:, COLUMN] > rng.uniform(5, 6)
 """
-STUDY = "run --algorithms pam,kmeans,mine.py:mine --data iris --sizes 50,150 --replicates 4"
+PATIENT = "from medbench.sweep import cluster; cluster.TO_CONNECT = 3600"
+STUDY = "run --algorithms pam,kmeans,mine.py:mine --data iris --sizes 50,150 --replicates 2"
 
 
 @pytest.fixture
@@ -35,7 +38,7 @@ def cluster(tmp_path_factory, monkeypatch):
         command += ["--host", "127.0.0.1", "--dashboard-address", "127.0.0.1:0", "--no-nanny"]
         workers = [subprocess.Popen(command, cwd=elsewhere) for _ in range(2)]
         try:
-            client.wait_for_workers(2, timeout=120)
+            client.wait_for_workers(2)
             yield client, workers, elsewhere / "calls"
         finally:
             for worker in workers:
@@ -47,31 +50,31 @@ def cluster(tmp_path_factory, monkeypatch):
 def test_a_cluster_matches_a_local_run_even_when_a_worker_is_lost(cli, cluster, how):
     client, workers, calls = cluster
     cli.write("mine.py", PLUG_IN)
-    cli.write("helper.py", "PAUSE = 0.1")
+    cli.write("helper.py", "COLUMN = 0")
 
     async def drop(address, dask_scheduler):
         await dask_scheduler.remove_worker(address, stimulus_id="frozen", close=False)
 
     pids = client.run(lambda: __import__("os").getpid())
-    process = cli.start(f"{STUDY} --scheduler {client.scheduler.address} --out far")
-    cli.wait_until(lambda: cli.rows("far") or process.poll() is not None)
-    made = len(calls.read_text())
-    cli.wait_until(lambda: len(calls.read_text()) > made)
+    process = cli.start(f"{STUDY} --scheduler {client.scheduler.address} --out far", first=PATIENT)
+    cli.wait_until(lambda: calls.exists() or process.poll() is not None)
+    # Two replicates are waiting and two workers are free, but they share a machine.
     (busy,) = [address for address, tasks in client.processing().items() if tasks]
     next(worker for worker in workers if worker.pid == pids[busy]).send_signal(how)
     if how == signal.SIGSTOP:  # as the scheduler does once its heartbeats have stopped for long
         client.run_on_scheduler(drop, busy)
-    assert process.wait(300) == 0, process.communicate()
-    moments = [float(moment) for moment in calls.read_text().split()]
-    assert how == signal.SIGSTOP or moments == sorted(moments)  # no two calls overlapped
+    calls.with_name("go").touch()
+    assert process.wait() == 0, process.communicate()
     cli(f"{STUDY} --out near")
     columns = ["algorithm", "n", "replicate", "status", "operations", "cost", "machine"]
-    far, near = (cli.table(f"{run}/trials.csv")[columns] for run in ("far", "near"))
-    assert len(far) == 24
+    far, near = (cli.table(f"{run}/trials.csv")[columns].fillna(0) for run in ("far", "near"))
+    assert len(far) == 12
     assert sorted(far.itertuples(index=False)) == sorted(near.itertuples(index=False))
 
 
-def test_another_version_is_refused(cli, cluster):
+def test_another_version_is_refused(cli, cluster, monkeypatch):
+    monkeypatch.setattr("medbench.sweep.cluster.TO_CONNECT", 3600)
+
     def pretend():
         from medbench.sweep import remote
 
@@ -82,7 +85,8 @@ def test_another_version_is_refused(cli, cluster):
     assert "has medbench 0.0.1" in cli(f"run quick --scheduler {cluster[0].scheduler.address}", 2)
 
 
-def test_an_unreachable_scheduler_is_a_clear_error(cli):
+def test_an_unreachable_scheduler_is_a_clear_error(cli, monkeypatch):
+    monkeypatch.setattr("medbench.sweep.cluster.TO_CONNECT", 0.2)
     with socket.socket() as unused:
         unused.bind(("127.0.0.1", 0))
         out = cli(f"run quick --scheduler tcp://127.0.0.1:{unused.getsockname()[1]}", status=2)

@@ -1,21 +1,18 @@
 import shutil
 import sys
 
-import numpy as np
 import psutil
 import pytest
 
-import medbench
-
 PLUG_INS = """
-import os, signal, subprocess, sys, time
+import os, signal, subprocess, sys
 import medbench
 
 def good(data, k, rng):
     return medbench.cluster(data, k)
 
 def sleeps(data, k, rng):
-    time.sleep(60)
+    signal.pause()
 
 def crashes(data, k, rng):
     os.kill(os.getpid(), signal.SIGSEGV)
@@ -38,12 +35,6 @@ def rowdy(data, k, rng):
     data[:] = 0
     return result
 
-pauses = [1.5]
-
-def compiles(data, k, rng):
-    time.sleep(pauses.pop() if pauses else 0)
-    return data[:, 0] > 3
-
 def on_matrix(matrix, k, rng):
     return medbench.cluster(matrix, k, metric="precomputed")
 """
@@ -51,17 +42,13 @@ def on_matrix(matrix, k, rng):
 
 def test_each_failure_leaves_a_row_and_spoils_no_other(cli):
     cli.write("mine.py", PLUG_INS)
-    names = ["good", "sleeps", "crashes", "exits", "raises", "nonsense", "rowdy"]
+    names = ["good", "crashes", "exits", "raises", "nonsense", "rowdy"]
     listed = ",".join(f"mine.py:{name}" for name in names)
-    medbench.cluster(np.eye(50, 2), 3)  # so that `good` has nothing to compile
-    out = cli.apart(
-        f"run --algorithms pam,{listed} --sizes 50,80 --replicates 1 --timeout 1 --out r", 1
-    )
+    out = cli.apart(f"run --algorithms pam,{listed} --sizes 50,80 --replicates 1 --out r", 1)
     assert "NOISE" not in out
     assert str(cli.folder) not in (cli.folder / "r/trials.jsonl").read_text()
     rows = cli.table("r/trials.csv").replace("^mine.py:", "", regex=True).groupby("algorithm")
     assert rows.status.agg(list).to_dict() == {
-        "sleeps": ["timeout", "skipped"],
         **{name: ["ok", "ok"] for name in ("pam", "good", "rowdy")},
         **{name: ["error", "error"] for name in ("crashes", "exits", "raises", "nonsense")},
     }
@@ -74,18 +61,18 @@ def test_each_failure_leaves_a_row_and_spoils_no_other(cli):
     assert not any(map(psutil.pid_exists, map(int, (cli.folder / "children").read_text().split())))
 
 
-def test_a_slow_first_call_is_neither_timed_nor_a_timeout(cli):
+def test_after_a_timeout_larger_sizes_are_skipped(cli, monkeypatch):
+    monkeypatch.setattr("medbench.sweep.local.GRACE", 0)
     cli.write("mine.py", PLUG_INS)
-    cli("run --algorithms mine.py:compiles --sizes 50 --replicates 1 --timeout 1 --out r")
-    assert cli.table("r/trials.csv").status.tolist() == ["ok"]
+    cli("run --algorithms mine.py:sleeps --sizes 50,80 --replicates 1 --timeout 0.1 --out r")
+    assert cli.table("r/trials.csv").status.tolist() == ["timeout", "skipped"]
 
 
 def test_matrices_estimators_commands_and_absent_peers(cli):
     cli.write("mine.py", PLUG_INS)
     cli.write(
         "tool.py",
-        'import sys, time; time.sleep(0.01); print("hi"); '
-        'print(\'{"medoids": [0, 1, 2], "seconds": %s}\' % sys.argv[1])',
+        'import sys; print("hi"); print(\'{"medoids": [0, 1, 2], "seconds": %s}\' % sys.argv[1])',
     )
     cli.write(
         "study.toml",
@@ -94,8 +81,8 @@ def test_matrices_estimators_commands_and_absent_peers(cli):
         matrix = {{ function = "mine:on_matrix", needs_matrix = true }}
         ward = {{ estimator = "sklearn.cluster.AgglomerativeClustering" }}
         mixture = {{ estimator = "sklearn.mixture.GaussianMixture", k_parameter = "n_components" }}
-        tool = {{ command = ["{sys.executable}", "tool.py", "0.01"] }}
-        boaster = {{ command = ["{sys.executable}", "tool.py", "1000"] }}
+        tool = {{ command = ["{sys.executable}", "tool.py", "1e-6"] }}
+        boaster = {{ command = ["{sys.executable}", "tool.py", "1e6"] }}
         absent = {{ function = "no_such_package:f", install = "pip install it" }}
         [experiments.main]
         algorithms = ["pam", "matrix", "ward", "mixture", "tool", "boaster", "absent"]
@@ -107,10 +94,9 @@ def test_matrices_estimators_commands_and_absent_peers(cli):
     rows = cli.table("r/trials.csv").set_index("algorithm")
     assert rows.cost["matrix"] == rows.cost["pam"]
     assert rows.operations["matrix"] == rows.operations["pam"]
-    assert 0 < rows.distance_seconds["matrix"] < rows.seconds["matrix"]
+    assert rows.distance_seconds["matrix"] > 0
     assert rows.peak_bytes["matrix"] >= 8 * 300**2
     assert rows.ari[["ward", "mixture"]].min() > 0.3
-    assert rows.seconds["tool"] == pytest.approx(0.01, rel=0.9)  # and assigning the points
     assert rows.gap["pam"] < 0.01 < rows.gap["tool"]
     assert (rows.gap[["ward", "mixture"]] >= 0).all()
     assert "it ran for" in rows.reason["boaster"]

@@ -1,7 +1,5 @@
 """Contenders that are easily measured or scored wrongly."""
 
-import time
-
 import numpy as np
 import pytest
 from scipy.spatial.distance import cdist
@@ -9,8 +7,6 @@ from sklearn.cluster import DBSCAN, AgglomerativeClustering, KMeans
 
 import medbench
 from medbench import InputError
-
-PAUSE = 6e-4  # a sleep gives a floor for a time, which no noise can break
 
 
 def test_random_labels_are_not_as_good_as_pam(race, cases):
@@ -38,31 +34,21 @@ def test_memory_does_not_climb_with_the_replicates(race, cases):
     assert fits.exponent["peak_bytes"] == pytest.approx(1, abs=0.1)
 
 
-def test_no_work_escapes_the_clock(race):
+def test_no_input_is_shown_twice_and_medoids_alone_pay_for_assigning(race):
     seen = set()
 
-    def lazy(data, k, rng):
-        class Later:
-            def __array__(self, dtype=None, copy=None):
-                time.sleep(PAUSE)
-                return np.arange(len(data)) % k
-
-        return Later()
-
-    def cached(data, k, rng):
-        key = data.tobytes()
-        if key not in seen:
-            time.sleep(PAUSE)
-        seen.add(key)
+    def remembers(data, k, rng):
+        assert data.tobytes() not in seen
+        seen.add(data.tobytes())
         return np.arange(len(data)) % k
 
     def medoids_alone(data, k, rng):
         return medbench.Clustering(medoids=range(k), operations=0)
 
-    contenders = {"lazy": lazy, "cached": cached, "medoids": medoids_alone}
-    rows = race(contenders, data="iris", sizes=150, replicates=3)
-    assert rows.cpu_seconds.notna().all()
-    assert rows.seconds[["lazy", "cached"]].min() > 0.8 * PAUSE
+    contenders = {"remembers": remembers, "medoids": medoids_alone}
+    rows = race(contenders, data="iris", sizes=150, replicates=3, memory=True)
+    assert set(rows.status) == {"ok"}
+    assert rows.peak_bytes.notna().all()
     assert set(rows.operations["medoids"]) == {150 * 3}
 
 

@@ -16,9 +16,9 @@ def test_stopping_inside_a_kernel_keeps_rows_and_leaves_no_worker(cli, how, stat
     assert "another medbench run" in cli(line, status=2)
     family = psutil.Process(process.pid).children(recursive=True)
     process.send_signal(how)
-    assert process.wait(60) == status
+    assert process.wait() == status
     assert len(family) == 2
-    cli.wait_until(lambda: not any(p.is_running() and p.status() != "zombie" for p in family))
+    cli.wait_until(lambda: not any(cli.is_alive(each.pid) for each in family))
     cli("plot r")
     assert "This run is unfinished" in (cli.folder / "r/report.html").read_text()
     assert len(cli.table("r/trials.csv")) == 2

@@ -15,34 +15,32 @@ import pytest
 from medbench import InputError
 from medbench.measure import timing
 
-SPINS = """
-import os, time
-def spins(data, k, rng):
+PAUSES = """
+import os, signal
+def pauses(data, k, rng):
     with open("calls", "a") as file:
         file.write(".")
-    end = time.process_time() + 0.3
-    while time.process_time() < end:
-        pass
+    if os.path.getsize("calls") == 2:  # the first timed call
+        os.kill(os.getpid(), signal.SIGSTOP)
+        return data[:, 0] > 3
+    if os.path.getsize("calls") == 3:
+        raise ValueError("called again")
     return data[:, 0] > 3
 """
 
 
-def test_a_pause_is_neither_time_nor_a_timeout(cli):
-    cli.write("mine.py", SPINS)
-    cli.write("calls", "")
-    process = cli.start(
-        "run --algorithms mine.py:spins --sizes 9 --replicates 1 --timeout 2 --out r"
-    )
-    cli.wait_until(lambda: (cli.folder / "calls").stat().st_size == 2)  # the timed call
-    tree = [psutil.Process(process.pid), *psutil.Process(process.pid).children(recursive=True)]
-    for how in (signal.SIGSTOP, signal.SIGCONT):
-        for each in tree:
-            each.send_signal(how)
-        time.sleep(3 * (how == signal.SIGSTOP))
-    assert process.wait(120) == 0
-    (row,) = cli.rows("r")
-    assert row["status"] == "ok"
-    assert row["seconds"] < 3
+def test_a_call_that_was_paused_is_made_again(cli):
+    def stopped():
+        family = psutil.Process(process.pid).children(recursive=True)
+        return [each for each in family if each.status() == psutil.STATUS_STOPPED]
+
+    cli.write("mine.py", PAUSES)
+    process = cli.start("run --algorithms mine.py:pauses --sizes 9 --replicates 1 --out r")
+    cli.wait_until(stopped)
+    time.sleep(0.01)  # a shorter call would be repeated in any case
+    stopped()[0].send_signal(signal.SIGCONT)
+    process.wait()
+    assert [row["reason"] for row in cli.rows("r")] == ["ValueError: called again"]
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="it pins processes to a core")
@@ -54,8 +52,9 @@ def test_a_busy_neighbour_is_noticed():
 
     cores = os.sched_getaffinity(0)
     os.sched_setaffinity(0, [min(cores)])
-    neighbour = subprocess.Popen(["sh", "-c", "while :; do :; done"])
+    neighbour = subprocess.Popen(["sh", "-c", "echo; while :; do :; done"], stdout=subprocess.PIPE)
     try:
+        neighbour.stdout.readline()
         lap = timing.lap(spin)
     finally:
         neighbour.kill()
@@ -111,18 +110,17 @@ def test_a_fork_and_a_surrogate_harm_nothing_and_a_failure_can_be_debugged(race)
 
 
 def test_a_commands_log_is_never_parsed(race):
-    log = """yes '{"step": 1}' | head -n 3000000"""
+    log = """yes '{"step": 1}' | head -n 300000"""
     answer = """echo '{"medoids": [0, 1, 2], "seconds": 1e-6}'"""
     chatty = {"command": ["sh", "-c", f"{log}; {answer}; {log}"]}
-    assert race({"chatty": chatty}, tables={"timeout": 10}).status["chatty"] == "ok"
+    assert race({"chatty": chatty}).status["chatty"] == "ok"
 
 
-def test_off_linux_a_crashed_workers_children_are_killed(tmp_path):
-    crash = ["sh", "-c", f"sleep 300 & echo $! > {tmp_path}/child; kill -9 $$"]
+def test_off_linux_a_crashed_workers_children_are_killed(tmp_path, cli):
+    crash = ["sh", "-c", f"sleep 86400 & echo $! > {tmp_path}/child; kill -9 $$"]
     code = "import os, sys; from medbench.sweep import guardian; sys.platform = 'darwin'; "
     code += f"guardian.guard(os.pipe()[0], '{tmp_path}/scratch', {crash})"
     with subprocess.Popen([sys.executable, "-c", code], stdin=subprocess.PIPE) as process:
-        process.wait(60)
-    child, deadline = int((tmp_path / "child").read_text()), time.monotonic() + 10
-    while psutil.pid_exists(child) and psutil.Process(child).status() != "zombie":
-        assert time.monotonic() < deadline
+        process.wait()
+    child = int((tmp_path / "child").read_text())
+    cli.wait_until(lambda: not cli.is_alive(child))

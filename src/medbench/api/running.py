@@ -105,7 +105,7 @@ def _rows(
     work += [f"up to {plan.study.experiments[name].budget:g} s" for name in before.still_growing()]
     resumed = f", after {len(earlier):,} already done" if earlier else ""
     progress.say(f"{plan.study.title}: {' and '.join(work)} into {before.folder}{resumed}")
-    workload = Workload(trials)
+    workload = Workload(trials, monotonic)
     for row in sweep.run(trials, earlier):
         if sweep.machines:
             known = {machine["id"]: machine for machine in recorder.facts.workers}
@@ -117,7 +117,7 @@ def _rows(
         assert isinstance(sweep, Sweep)
         began = monotonic() if trials or recorder.facts.finished else began
         growing = Growing(
-            plan, name, sweep, earlier, began, partial(_all_refuted, plan.study, name)
+            plan, name, sweep, earlier, monotonic, began, partial(_all_refuted, plan.study, name)
         )
         for row in growing.run():
             yield row

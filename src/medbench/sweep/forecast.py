@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter, defaultdict
-from time import monotonic
+from collections.abc import Callable
 
 from medbench.schema import Row, Trial
 
@@ -33,13 +33,14 @@ class Forecast:
 class Workload:
     """How much of a list of trials is done, with each weighed by its likely time."""
 
-    def __init__(self, trials: list[Trial]) -> None:
+    def __init__(self, trials: list[Trial], clock: Callable[[], float]) -> None:
+        self._clock = clock
         self._left = Counter(trial._replace(replicate=0) for trial in trials)
         self._seconds, self._total = Forecast("seconds"), len(trials)
         self._done, self._began = 0.0, 0.0
 
     def add(self, row: Row) -> None:
-        self._began = self._began or monotonic()  # starting up says nothing about the pace
+        self._began = self._began or self._clock()  # starting up says nothing about the pace
         self._left[Trial.of(row)._replace(replicate=0)] -= 1
         self._seconds.add(row)
         self._done += HARNESS + (row.get("seconds") or 0.0)
@@ -49,7 +50,7 @@ class Workload:
 
     def report(self) -> tuple[float, str]:
         """The share that is done, and that in words."""
-        left, elapsed = self.left(), monotonic() - self._began
+        left, elapsed = self.left(), self._clock() - self._began
         words = f"{self._total - self._left.total():,}/{self._total:,} trials"
         if elapsed > 5:
             seconds = math.ceil(left * elapsed / self._done)

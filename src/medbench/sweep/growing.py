@@ -6,7 +6,6 @@ Every choice follows from the rows and the clock, so a resumed run takes up wher
 import math
 from collections import defaultdict
 from collections.abc import Callable, Iterator
-from time import monotonic
 from typing import NamedTuple
 
 from medbench.analysis.finding import FEWEST_SIZES
@@ -43,10 +42,12 @@ class Growing:
         name: str,
         sweep: Sweep,
         earlier: list[Row],
+        clock: Callable[[], float],
         began: float,
         settled: Callable[[list[Row]], bool],
     ) -> None:
         self._name, self._sweep, self._settled = name, sweep, settled
+        self._clock = clock
         self._experiment = plan.study.experiments[name]
         self._source = plan.sources[self._experiment.data]
         self._rows = [row for row in earlier if row["experiment"] == name]
@@ -77,7 +78,7 @@ class Growing:
 
     @property
     def _left(self) -> float:
-        return self._budget - (monotonic() - self._began)
+        return self._budget - (self._clock() - self._began)
 
     def run(self) -> Iterator[Row]:
         for algorithm, _, cells in self._main if self._experiment.instructions else ():
