@@ -23,8 +23,8 @@ from sklearn.metrics import pairwise_distances
 from threadpoolctl import threadpool_limits
 
 import medbench
-from medbench.datasets.generators import Blobs, Table5
-from medbench.schema import Cell
+from medbench.bench.schema import Cell
+from medbench.clustering.datasets.generators import Blobs, Table5
 
 SIZES = {
     "kmeans": (150, 300_000),

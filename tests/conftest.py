@@ -11,11 +11,11 @@ import pytest
 from click.testing import CliRunner
 
 import medbench
-from medbench import store
+from medbench.bench import store
+from medbench.bench.plan import make_plan
+from medbench.bench.study.load import load_study
+from medbench.bench.workers.local import Sweep
 from medbench.cli import main
-from medbench.study.load import load_study
-from medbench.sweep.local import Sweep
-from medbench.sweep.plan import make_plan
 
 ROOT = Path(__file__).parents[1]
 
@@ -167,7 +167,7 @@ def simulate(monkeypatch):
 
     def install(model):
         simulation = Simulation(model)
-        for module in ("running", "auditing"):
+        for module in ("execution", "auditing"):
             monkeypatch.setattr(f"medbench.api.{module}.monotonic", simulation.clock)
         monkeypatch.setattr(Sweep, "measure", simulation.measure)
         monkeypatch.setattr(Sweep, "can_count", lambda *_: False)

@@ -20,24 +20,24 @@ __all__ = [
 ]
 
 if TYPE_CHECKING:
-    from medbench.algorithms.clustering import Clustering
-    from medbench.analysis.growth import Growth, fit_growth
     from medbench.api.auditing import Audit, audit
     from medbench.api.clustering import cluster, lower_bound
     from medbench.api.estimator import KMedoids
-    from medbench.api.running import run
-    from medbench.api.runs import Run, load
+    from medbench.api.execution import run
+    from medbench.api.run_folder import Run, load
+    from medbench.bench.judging.growth import Growth, fit_growth
+    from medbench.clustering.algorithms.result import Clustering
     from medbench.errors import InputError
 else:
     # Imported on first use, so that `medbench --help` does not wait for Numba.
     _HOMES = {
-        "algorithms.clustering": ["Clustering"],
-        "analysis.growth": ["Growth", "fit_growth"],
+        "clustering.algorithms.result": ["Clustering"],
+        "bench.judging.growth": ["Growth", "fit_growth"],
         "api.auditing": ["Audit", "audit"],
         "api.clustering": ["cluster", "lower_bound"],
         "api.estimator": ["KMedoids"],
-        "api.running": ["run"],
-        "api.runs": ["Run", "load"],
+        "api.execution": ["run"],
+        "api.run_folder": ["Run", "load"],
         "errors": ["InputError"],
     }
 

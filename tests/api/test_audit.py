@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import medbench
-from medbench.measure.counting import has_valgrind
+from medbench.bench.measuring.counting import has_valgrind
 
 ENDLESS = 1_000_000  # seconds of budget
 SQUARE = """

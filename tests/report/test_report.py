@@ -7,12 +7,12 @@ import pandas as pd
 import pytest
 
 import medbench
+from medbench.bench.schedules.forecast import Workload
+from medbench.bench.schema import Cell, Trial
 from medbench.report.quality_figures import pareto_front
 from medbench.report.style import SETTINGS, canvas, legend
-from medbench.report.table import TextTable
 from medbench.report.text import unique_slugs
-from medbench.schema import Cell, Trial
-from medbench.sweep.forecast import Workload
+from medbench.report.text_table import TextTable
 
 NASTY = "=<script>[bold]$x^$"
 STUDY = f"""

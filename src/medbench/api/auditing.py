@@ -6,14 +6,14 @@ from pathlib import Path
 from time import monotonic
 from typing import Any
 
-from medbench.analysis.finding import SEVERITY
-from medbench.api.running import command_line, execute
-from medbench.api.runs import Run
+from medbench.api.execution import command_line, execute
+from medbench.api.run_folder import Run
+from medbench.bench.judging.finding import SEVERITY
+from medbench.bench.schema import Verdict
+from medbench.bench.study.contender import name_of
+from medbench.bench.study.load import Content, load_study
 from medbench.report import terminal
 from medbench.report.progress import Progress
-from medbench.schema import Verdict
-from medbench.study.entrant import name_of
-from medbench.study.load import Content, load_study
 
 
 @dataclass(frozen=True, repr=False)

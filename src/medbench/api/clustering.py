@@ -7,17 +7,23 @@ from typing import Any, cast
 import numpy as np
 from numpy.typing import ArrayLike
 
-from medbench.algorithms import calling
-from medbench.algorithms.catalogue import look_up
-from medbench.algorithms.clustering import Clustering
-from medbench.algorithms.quality import to_means
-from medbench.datasets.arrays import as_array
+from medbench.clustering.algorithms import dispatch
+from medbench.clustering.algorithms.catalogue import look_up
+from medbench.clustering.algorithms.quality import to_means
+from medbench.clustering.algorithms.result import Clustering
+from medbench.clustering.datasets.arrays import as_array
+from medbench.clustering.kernels import validation
+from medbench.clustering.kernels.memory import fits, require_matrix
+from medbench.clustering.kernels.metrics import (
+    EUCLIDEAN,
+    METRICS,
+    SQEUCLIDEAN,
+    Pairwise,
+    scipy_matrix,
+)
+from medbench.clustering.kernels.nearest import to_own
+from medbench.clustering.kernels.pricing import total
 from medbench.errors import InputError
-from medbench.kernels import validation
-from medbench.kernels.memory import fits, require_matrix
-from medbench.kernels.metrics import EUCLIDEAN, METRICS, SQEUCLIDEAN, Pairwise, scipy_matrix
-from medbench.kernels.nearest import to_own
-from medbench.kernels.pricing import total
 
 Seed = int | np.random.Generator | None
 
@@ -51,8 +57,8 @@ def lower_bound(data: Any, k: int, metric: str | Pairwise = "euclidean", threads
     method = look_up("fasterpam", "precomputed" if callable(metric) else metric, {})
     array, name = prepared(data, metric, validate=True)
     _check_counts(k, len(array), threads)
-    calling.admit(method, len(array), name, {"matrix": False})
-    bound = calling.bound(array, int(k), name, threads)
+    dispatch.admit(method, len(array), name, {"matrix": False})
+    bound = dispatch.bound(array, int(k), name, threads)
     exact = array if name == "precomputed" else array.astype(float, copy=False)
     return 0.0 if _may_vanish(exact, name, bound) else bound
 
@@ -60,7 +66,7 @@ def lower_bound(data: Any, k: int, metric: str | Pairwise = "euclidean", threads
 def prepared(data: Any, metric: str | Pairwise, validate: bool) -> tuple[np.ndarray, str]:
     """The array that the kernels take, and the name of its metric."""
     if metric == "gower":
-        from medbench.datasets.gower import gower_codes  # spares the others pandas
+        from medbench.clustering.datasets.gower import gower_codes  # spares the others pandas
 
         return gower_codes(data), "gower"
     if callable(metric):
@@ -89,11 +95,11 @@ def cluster_prepared(
         options["init"] = _checked_start(init, k, n)
     if "matrix" in method.options and options.get("matrix") is None:
         options["matrix"] = metric == "precomputed" or fits(data.itemsize * n * n)
-    calling.admit(method, n, metric, options, data.itemsize)
+    dispatch.admit(method, n, metric, options, data.itemsize)
     if validate:
-        calling.check_metric(method, data, metric)
+        dispatch.check_metric(method, data, metric)
     rng = cast(np.random.Generator, _Lazy(seed))
-    result, rows = calling.run(method, data, int(k), metric, rng, threads, options)
+    result, rows = dispatch.run(method, data, int(k), metric, rng, threads, options)
     is_of_means = result.medoids is None
     result.cost = total(
         to_means(rows.points, result.labels)

@@ -14,15 +14,15 @@ from sklearn.base import (
 from sklearn.utils import Tags, check_random_state
 from sklearn.utils.validation import check_is_fitted, check_non_negative, validate_data
 
-from medbench.algorithms.catalogue import ALGORITHMS
 from medbench.api.clustering import cluster
-from medbench.datasets.gower import GowerCode
+from medbench.clustering.algorithms.catalogue import ALGORITHMS
+from medbench.clustering.datasets.gower import GowerCode
+from medbench.clustering.kernels.matrix import Targets
+from medbench.clustering.kernels.metrics import METRICS, Pairwise
+from medbench.clustering.kernels.rows import rows_of
+from medbench.clustering.kernels.validation import checked
+from medbench.clustering.kernels.work import Work
 from medbench.errors import InputError
-from medbench.kernels.matrix import Targets
-from medbench.kernels.metrics import METRICS, Pairwise
-from medbench.kernels.rows import rows_of
-from medbench.kernels.validation import checked
-from medbench.kernels.work import Work
 
 
 class KMedoids(ClassNamePrefixFeaturesOutMixin, ClusterMixin, TransformerMixin, BaseEstimator):

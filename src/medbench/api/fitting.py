@@ -6,10 +6,10 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from medbench.analysis.growth import Growth, fit_growth
-from medbench.analysis.mixtures import are_several
+from medbench.bench.judging.growth import Growth, fit_growth
+from medbench.bench.judging.mixtures import are_several
+from medbench.bench.schema import MEASURES
 from medbench.errors import InputError
-from medbench.schema import MEASURES
 from medbench.tables.sheet import Sheet
 from medbench.tables.timings import families, read_timings
 

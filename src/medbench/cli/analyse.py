@@ -8,10 +8,10 @@ from pathlib import Path
 import click
 
 import medbench
+from medbench.bench.schema import SLOWER
 from medbench.cli.options import HEADER, NAMES
 from medbench.errors import InputError
 from medbench.report.text import plain
-from medbench.schema import SLOWER
 
 FOLDER = click.argument("folder", metavar="[DIR]", type=Path, required=False)
 
@@ -61,12 +61,12 @@ def fit(
 ) -> None:
     """Fit exponents to a table of timings, or to hyperfine's or Google Benchmark's output."""
     from medbench.api.fitting import fit_file
-    from medbench.report import tables
+    from medbench.report import run_tables
     from medbench.report.terminal import make_console, show
 
     found = fit_file(file, x, y, by or [], counts, header)
     if not as_json:
-        return show(make_console(), tables.timings(*found))
+        return show(make_console(), run_tables.timings(*found))
     records = [
         {"group": group} | vars(each) | {"formula": each.formula(found.x)}
         for group, each in found.fits.items()
@@ -90,11 +90,11 @@ def fit(
 )
 def compare(old: Path, new: Path, threshold: float) -> None:
     """Compare two runs, and exit 1 on a regression."""
-    from medbench.report import tables
+    from medbench.report import run_tables
     from medbench.report.terminal import make_console, say, show
 
     changes, notes = medbench.load(old).compare(medbench.load(new), threshold)
     console, regressions = make_console(), sum(c.outcome == "regression" for c in changes)
-    show(console, tables.changes(changes, notes))
+    show(console, run_tables.changes(changes, notes))
     say(console, f"Regressions: {regressions or 'none'}.")
     sys.exit(int(bool(regressions)))

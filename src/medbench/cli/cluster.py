@@ -42,8 +42,8 @@ def cluster(
     **reading: Any,
 ) -> None:
     """Cluster the rows of a file, and show the medoids."""
-    from medbench.api.partitioning import cluster_file
-    from medbench.datasets.spec import DataFile
+    from medbench.api.cluster_file import cluster_file
+    from medbench.clustering.datasets.spec import DataFile
     from medbench.report.progress import Progress
     from medbench.report.terminal import make_console, show
 

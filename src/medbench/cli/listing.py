@@ -8,13 +8,13 @@ import click
 @click.command("list")
 def list_all() -> None:
     """Show the algorithms, data sets and studies."""
-    from medbench.algorithms.catalogue import ALGORITHMS
-    from medbench.datasets import BUNDLED
-    from medbench.datasets.generators import GENERATORS
+    from medbench.bench.study.contender import BUILT_IN
+    from medbench.bench.study.load import bundled_studies
+    from medbench.clustering.algorithms.catalogue import ALGORITHMS
+    from medbench.clustering.datasets import BUNDLED
+    from medbench.clustering.datasets.generators import GENERATORS
+    from medbench.clustering.kernels.metrics import METRICS
     from medbench.files import read_text
-    from medbench.kernels.metrics import METRICS
-    from medbench.study.entrant import BUILT_IN
-    from medbench.study.load import bundled_studies
 
     studies = bundled_studies()
     sections = {

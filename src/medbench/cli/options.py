@@ -7,7 +7,7 @@ from typing import Any
 
 import click
 
-from medbench.schema import AXES
+from medbench.bench.schema import AXES
 
 Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
 

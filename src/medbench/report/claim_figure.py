@@ -6,12 +6,12 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from medbench.analysis.finding import Finding
+from medbench.bench.judging.finding import Finding
+from medbench.bench.schema import MEASURES
+from medbench.bench.study.claim import Claim, Range
+from medbench.bench.study.order import Order
 from medbench.report.style import COLOURS, canvas, log_axes
 from medbench.report.text import plain
-from medbench.schema import MEASURES
-from medbench.study.claim import Claim, Range
-from medbench.study.order import Order
 
 
 def claim_figure(claim: Claim, finding: Finding, colour: str) -> Figure | None:

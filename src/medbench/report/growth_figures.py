@@ -6,11 +6,11 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 
-from medbench.analysis.grid import largest_shared, select
-from medbench.analysis.results import Slice
+from medbench.bench.judging.grid import largest_shared, select
+from medbench.bench.schema import MEASURES
+from medbench.bench.stored_run import Slice
 from medbench.report.style import COLOURS, Looks, Picture, canvas, legend, log_axes, short
 from medbench.report.text import exponent, plain
-from medbench.schema import MEASURES
 
 PHASES = {"distance_seconds": "distances", "init_seconds": "start", "iterate_seconds": "passes"}
 

@@ -6,9 +6,9 @@ from typing import Self
 
 from rich import progress
 
+from medbench.bench.schema import VARIABLES, Row
 from medbench.report.terminal import make_console, say
 from medbench.report.text import plain
-from medbench.schema import VARIABLES, Row
 
 BETWEEN_LINES = 5  # seconds
 

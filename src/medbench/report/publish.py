@@ -11,14 +11,15 @@ import matplotlib
 from jinja2 import Environment, PackageLoader
 from matplotlib.figure import Figure
 
-from medbench import files, store
-from medbench.analysis.grid import others, parts
-from medbench.analysis.results import Results
-from medbench.report import growth_figures, quality_figures, tables, text
+from medbench import files
+from medbench.bench import store
+from medbench.bench.judging.grid import others, parts
+from medbench.bench.schema import AXES, VARIABLES
+from medbench.bench.stored_run import Results
+from medbench.report import growth_figures, quality_figures, run_tables, text
 from medbench.report.claim_figure import claim_figure
 from medbench.report.reveal_figure import reveal
 from medbench.report.style import COLOURS, SETTINGS, Looks, Picture, looks_for
-from medbench.schema import AXES, VARIABLES
 
 
 def publish(results: Results, record: store.Record, extension: str) -> Path:
@@ -44,11 +45,11 @@ def publish(results: Results, record: store.Record, extension: str) -> Path:
             store.write(folder / "figures" / f"{name}.{extension}", content)
             picture.image = base64.b64encode(png).decode()
     summaries, details = (
-        list(tables.summaries(results, record.facts)),
-        list(tables.details(results)),
+        list(run_tables.summaries(results, record.facts)),
+        list(run_tables.details(results)),
     )
-    left_out = tables.left_out(results)
-    written = [t for t in (tables.verdicts(results), *summaries, *details, left_out) if t.rows]
+    left_out = run_tables.left_out(results)
+    written = [t for t in (run_tables.verdicts(results), *summaries, *details, left_out) if t.rows]
     for name, table in zip(text.unique_slugs([t.name for t in written]), written, strict=True):
         store.write(folder / "tables" / f"{name}.md", table.markdown())
         store.write(folder / "tables" / f"{name}.tex", table.latex())
@@ -68,7 +69,7 @@ def publish(results: Results, record: store.Record, extension: str) -> Path:
         summaries=summaries,
         details=details,
         left_out=left_out,
-        estimate=tables.estimate,
+        estimate=run_tables.estimate,
         axes=AXES,
     )
     files.write(folder / "report.html", page)

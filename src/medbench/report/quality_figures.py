@@ -7,12 +7,12 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.ticker import PercentFormatter
 
-from medbench.analysis.grid import largest_shared, select
-from medbench.analysis.results import Slice
+from medbench.bench.judging.grid import largest_shared, select
+from medbench.bench.schema import MEASURES, Row
+from medbench.bench.stored_run import Slice
+from medbench.bench.study import statistics
 from medbench.report.style import COLOURS, MARKERS, Looks, Picture, canvas, legend, log_axes
 from medbench.report.text import plain
-from medbench.schema import MEASURES, Row
-from medbench.study import statistics
 
 
 def by_noise(name: str, rows: pd.DataFrame, looks: Looks) -> Picture:

@@ -8,12 +8,12 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from medbench.analysis.grid import largest_shared, select
-from medbench.analysis.results import Results, Slice
+from medbench.bench.judging.grid import largest_shared, select
+from medbench.bench.stored_run import Results, Slice
+from medbench.bench.study.model import Reveal
 from medbench.report.growth_figures import draw_log_log
 from medbench.report.style import Looks, Picture
 from medbench.report.text import exponent, number, plain
-from medbench.study.model import Reveal
 
 
 def reveal(name: str, spec: Reveal, results: Results, looks: Looks) -> list[Picture]:

@@ -11,7 +11,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter
 
-from medbench.algorithms.catalogue import ALGORITHMS
+from medbench.clustering.algorithms.catalogue import ALGORITHMS
 from medbench.report.text import plain
 
 # Okabe and Ito's colours without their yellow, then three of Paul Tol's.

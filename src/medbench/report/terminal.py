@@ -10,11 +10,11 @@ from rich.padding import Padding
 from rich.table import Table as RichTable
 from rich.text import Text
 
-from medbench.analysis.results import Results
-from medbench.report import tables
-from medbench.report.table import TextTable
+from medbench.bench.store import Record
+from medbench.bench.stored_run import Results
+from medbench.report import run_tables
 from medbench.report.text import plain, sentence
-from medbench.store import Record
+from medbench.report.text_table import TextTable
 
 PROSE = 27  # characters; a column this wide may wrap
 COLOURS = {"supported": "green", "refuted": "red", "inconclusive": "yellow", "regression": "red"}
@@ -80,14 +80,14 @@ def _fitted(table: TextTable, available: int) -> tuple[list[list[str]], Sequence
 
 
 def show_results(console: Console, results: Results, record: Record) -> None:
-    for table in (*tables.summaries(results, record.facts), tables.left_out(results)):
+    for table in (*run_tables.summaries(results, record.facts), run_tables.left_out(results)):
         show(console, table)
     _show_first_failure(console, record)
     show_verdicts(console, results)
 
 
 def show_audit(console: Console, results: Results, record: Record) -> None:
-    for table in (*tables.summaries(results, record.facts), tables.left_out(results)):
+    for table in (*run_tables.summaries(results, record.facts), run_tables.left_out(results)):
         show(console, table)
     _show_first_failure(console, record)
     for name, finding in results.findings.items():
@@ -118,7 +118,7 @@ def _show_first_failure(console: Console, record: Record) -> None:
 
 
 def show_verdicts(console: Console, results: Results) -> None:
-    table = tables.verdicts(results)
+    table = run_tables.verdicts(results)
     if console.width < 120 and "says" in table.columns:
         table.columns.remove("says")
         table.rows = [[f"{name}: {says}", *rest] for name, says, *rest in table.rows]

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from medbench.files import encodable
 
 if TYPE_CHECKING:  # the command imports this module at start-up
-    from medbench.analysis.growth import Growth
+    from medbench.bench.judging.growth import Growth
 
 
 def plain(text: object) -> str:

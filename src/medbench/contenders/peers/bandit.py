@@ -3,7 +3,7 @@
 import banditpam
 import numpy as np
 
-from medbench.algorithms.clustering import Clustering
+from medbench.clustering.algorithms.result import Clustering
 from medbench.errors import InputError
 
 LOSSES = {"euclidean": "L2", "manhattan": "L1", "cosine": "cos"}

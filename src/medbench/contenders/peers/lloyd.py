@@ -4,7 +4,7 @@ import numpy as np
 from sklearn import config_context
 from sklearn.cluster import KMeans
 
-from medbench.algorithms.clustering import Clustering
+from medbench.clustering.algorithms.result import Clustering
 
 
 def kmeans(points: np.ndarray, k: int, rng: np.random.Generator) -> Clustering:

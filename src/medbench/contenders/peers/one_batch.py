@@ -3,7 +3,7 @@
 import numpy as np
 from onebatch import OneBatchPAM
 
-from medbench.algorithms.clustering import Clustering
+from medbench.clustering.algorithms.result import Clustering
 
 
 def cluster(points: np.ndarray, k: int, rng: np.random.Generator, metric: str) -> Clustering:

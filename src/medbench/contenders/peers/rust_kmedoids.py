@@ -7,7 +7,7 @@ symmetric, so `transposed` changes the order for nothing.
 import kmedoids
 import numpy as np
 
-from medbench.algorithms.clustering import Clustering
+from medbench.clustering.algorithms.result import Clustering
 
 MAX_ITER = 1000  # the same as the built-in algorithms
 

@@ -1,0 +1,107 @@
+"""Peak memory of one untimed call, beyond its input. Unknown is better than understated."""
+
+import ctypes
+import re
+import resource
+import tracemalloc
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+
+import numpy as np
+import psutil
+
+from medbench.clustering.kernels.memory import available_bytes
+
+RESET_PEAK, STATUS = Path("/proc/self/clear_refs"), Path("/proc/self/status")
+HOARD = 2**23  # bytes kept between calls, beyond which a later call may work in them unseen
+PAGE_NOISE = 2**18  # the resident set moves by this much for no reason of the call's
+M_TRIM_THRESHOLD, M_MMAP_THRESHOLD, M_MMAP_MAX = -1, -3, -4
+_TRIM, _TUNE = (
+    getattr(ctypes.CDLL(None), name, lambda *_: None) for name in ("malloc_trim", "mallopt")
+)
+
+
+def warm_allocator() -> None:
+    """Put glibc in the state that it reaches by itself once a 32 MB block has been freed.
+
+    Until then, what a temporary costs depends on the calls that happened to come before.
+    """
+    _TUNE(M_MMAP_THRESHOLD, 2**25)
+    _TUNE(M_TRIM_THRESHOLD, 2**26)
+
+
+def steady_allocator() -> None:
+    """Have glibc keep freed memory for the rest of a call.
+
+    Left alone it starts, at some size, to hand each temporary back to the system and fault it in
+    again. That step can be tenfold, and says nothing about the code's order.
+    """
+    _TUNE(M_MMAP_MAX, 0)
+    _TUNE(M_TRIM_THRESHOLD, -1)
+
+
+def wake_memory(count: int) -> None:
+    """Touch this many bytes and free them.
+
+    A virtual machine hands idle pages back to its host, and touching them again is several times
+    dearer. Without this, whichever algorithm came first at a size would pay for the others.
+    """
+    if count > 2**23:
+        with suppress(MemoryError):
+            np.ones(min(count, available_bytes() // 2) // 8)
+
+
+def refill_heap(count: int) -> None:
+    """Give glibc back the free pages that a process which repeats a call would still have.
+
+    Without them every call faults its temporaries in anew, which costs small sizes most, since
+    only large blocks get huge pages. A curve would then look flatter than it is.
+    """
+    with suppress(MemoryError):
+        _ = [np.ones(min(count // 3, 2**24) // 8) for _ in range(3)]
+
+
+def traced_peak(call: Callable[[], object]) -> int:
+    """Exact for Python, NumPy and Numba, and blind to C's malloc."""
+    tracemalloc.start()
+    try:
+        call()
+        return tracemalloc.get_traced_memory()[1]
+    finally:
+        tracemalloc.stop()
+
+
+def native_peak(call: Callable[[], object], kept: int) -> int | None:
+    """Watches the resident set too, for code that allocates outside Python. Needs Linux."""
+    before, children = resident(trimmed=True), _children_faults()
+    if not forget_peak():
+        return None
+    traced = traced_peak(call)
+    grown = peak_resident() - before
+    if _children_faults() != children or psutil.Process().children():
+        return None
+    peak = grown if grown > traced + PAGE_NOISE else traced
+    return None if kept > max(peak, HOARD) else peak
+
+
+def resident(trimmed: bool = False) -> int:
+    if trimmed:
+        _TRIM(0)  # freed pages that malloc keeps could be reused without the resident set growing
+    return psutil.Process().memory_info().rss
+
+
+def forget_peak() -> bool:
+    try:
+        return bool(RESET_PEAK.write_bytes(b"5"))
+    except OSError:
+        return False
+
+
+def peak_resident() -> int:
+    found = STATUS.exists() and re.search(rb"VmHWM:\s*(\d+)", STATUS.read_bytes())
+    return 1024 * int(found[1]) if found else resident()
+
+
+def _children_faults() -> int:
+    return resource.getrusage(resource.RUSAGE_CHILDREN).ru_minflt

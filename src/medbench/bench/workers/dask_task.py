@@ -1,0 +1,105 @@
+"""What runs on a Dask worker: one replicate, through the same supervised sweep as a local run."""
+
+import os
+import tempfile
+from collections.abc import Callable, Iterator
+from concurrent.futures import CancelledError
+from contextlib import contextmanager, nullcontext, suppress
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import psutil
+from distributed import get_worker
+from distributed.core import Status
+from filelock import FileLock, Timeout
+
+from medbench.bench import fingerprints
+from medbench.bench.machine import machine, versions
+from medbench.bench.measuring.task import Entry
+from medbench.bench.plan import Plan
+from medbench.bench.schema import Row, Trial
+from medbench.bench.workers.local import Sweep
+from medbench.files import write
+
+WORKING = (Status.running, Status.paused)
+
+
+def software() -> dict[str, str]:
+    return versions() | {"medbench source": fingerprints.own_fingerprint()}
+
+
+def describe() -> dict[str, Any]:
+    return {"software": software(), "machine": machine()}
+
+
+def run_replicate(
+    plan: Plan, files: dict[Path, bytes], trials: list[Trial], timeouts: list[Row], share: bool
+) -> list[Row]:
+    worker = get_worker()
+    key = worker.get_current_task()
+
+    def stop_if_cancelled() -> None:
+        task = worker.state.tasks.get(key)
+        if not task or task.state == "cancelled" or worker.status not in WORKING:
+            raise CancelledError
+
+    cores = nullcontext() if share else _whole_machine(stop_if_cancelled)
+    with cores, tempfile.TemporaryDirectory() as folder:
+        entries = {name: _unpacked(e, files, Path(folder)) for name, e in plan.entries.items()}
+        rows = []
+        with Sweep(replace(plan, entries=entries), stop_if_cancelled) as sweep:
+            for row in sweep.run(trials, timeouts):
+                stop_if_cancelled()
+                rows.append(row)
+        return rows
+
+
+@contextmanager
+def _whole_machine(while_waiting: Callable[[], None]) -> Iterator[None]:
+    """The client sends one task to a machine at a time; this also keeps other clients' off it."""
+    path = Path(tempfile.gettempdir(), f"medbench-{os.getuid()}.lock")
+    lock, holder = FileLock(path), path.with_suffix(".holder")
+    while not (lock.is_locked or _is_frozen(holder)):
+        while_waiting()
+        with suppress(Timeout):
+            lock.acquire(timeout=1)
+            write(holder, str(os.getpid()))
+    try:
+        yield
+    finally:
+        lock.release()
+
+
+def _is_frozen(holder: Path) -> bool:
+    """A stopped process keeps its lock for ever, and uses no processor."""
+    try:
+        return psutil.Process(int(holder.read_text())).status() == psutil.STATUS_STOPPED
+    except (OSError, ValueError, psutil.Error):
+        return False
+
+
+def _unpacked(entry: Entry, files: dict[Path, bytes], root: Path) -> Entry:
+    """The contender with its files copied under `root`, where they keep their relative places."""
+
+    def moved(path: Path) -> Path:
+        return root / path.relative_to(path.anchor)
+
+    def redirected(text: str) -> str:
+        return str(moved(Path(text))) if Path(text) in files else text
+
+    for path, content in files.items():
+        moved(path).parent.mkdir(parents=True, exist_ok=True)
+        moved(path).write_bytes(content)
+        moved(path).chmod(0o700)
+    entrant, (module, name) = entry.entrant, entry.entrant.location
+    moved(entrant.home).mkdir(parents=True, exist_ok=True)
+    target = (
+        [*map(redirected, entrant.target)] if isinstance(entrant.target, list) else entrant.target
+    )
+    changes = {
+        "home": moved(entrant.home),
+        "files": [*map(redirected, entrant.files)],
+        "target": f"{redirected(module)}:{name}" if module else target,
+    }
+    return replace(entry, entrant=entrant.model_copy(update=changes))

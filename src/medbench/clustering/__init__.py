@@ -1,0 +1,1 @@
+"""The first problem: its algorithms, data, contenders and scores."""
