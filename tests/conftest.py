@@ -14,7 +14,7 @@ import medbench
 from medbench.bench import store
 from medbench.bench.plan import make_plan
 from medbench.bench.study.load import load_study
-from medbench.bench.workers.local import Sweep
+from medbench.bench.workers.local import LocalExecutor
 from medbench.cli import main
 
 ROOT = Path(__file__).parents[1]
@@ -169,9 +169,9 @@ def simulate(monkeypatch):
         simulation = Simulation(model)
         for module in ("execution", "auditing"):
             monkeypatch.setattr(f"medbench.api.{module}.monotonic", simulation.clock)
-        monkeypatch.setattr(Sweep, "measure", simulation.measure)
-        monkeypatch.setattr(Sweep, "can_count", lambda *_: False)
-        monkeypatch.setattr(Sweep, "check_contenders", lambda _: None)
+        monkeypatch.setattr(LocalExecutor, "measure", simulation.measure)
+        monkeypatch.setattr(LocalExecutor, "can_count", lambda *_: False)
+        monkeypatch.setattr(LocalExecutor, "check_contenders", lambda _: None)
         return simulation
 
     return install

@@ -13,19 +13,19 @@ from medbench.bench import store
 from medbench.bench.judging.grid import grid_of
 from medbench.bench.judging.verdicts import judge
 from medbench.bench.plan import Plan, make_plan
-from medbench.bench.schedules.adaptive import Growing
+from medbench.bench.schedules.adaptive import AdaptiveSchedule
 from medbench.bench.schedules.forecast import Workload
 from medbench.bench.schema import Row
 from medbench.bench.study.load import Described, load_study
 from medbench.bench.study.model import Study
-from medbench.bench.workers.local import Sweep
+from medbench.bench.workers.local import LocalExecutor
 from medbench.errors import InputError, MachineFault
 from medbench.files import without_paths
 from medbench.report.progress import Progress
 from medbench.tables.write import write_table
 
 if TYPE_CHECKING:
-    from medbench.bench.workers.dask import ClusterSweep
+    from medbench.bench.workers.dask import DaskExecutor
 
 
 def run(
@@ -90,7 +90,7 @@ def execute(
 
 def _rows(
     plan: Plan,
-    sweep: "Sweep | ClusterSweep",
+    sweep: "LocalExecutor | DaskExecutor",
     recorder: store.Recorder,
     progress: Progress,
     began: float,
@@ -114,9 +114,9 @@ def _rows(
         workload.add(row)
         progress.show(row, workload.report)
     for name in before.still_growing():
-        assert isinstance(sweep, Sweep)
+        assert isinstance(sweep, LocalExecutor)
         began = monotonic() if trials or recorder.facts.finished else began
-        growing = Growing(
+        growing = AdaptiveSchedule(
             plan, name, sweep, earlier, monotonic, began, partial(_all_refuted, plan.study, name)
         )
         for row in growing.run():
@@ -130,16 +130,18 @@ def _all_refuted(study: Study, experiment: str, rows: list[Row]) -> bool:
     return bool(claims) and all(judge(claim, study, grid).verdict == "refuted" for claim in claims)
 
 
-def _sweep(plan: Plan, scheduler: str | None, share_machines: bool) -> "Sweep | ClusterSweep":
+def _sweep(
+    plan: Plan, scheduler: str | None, share_machines: bool
+) -> "LocalExecutor | DaskExecutor":
     if not scheduler:
         if share_machines:
             raise InputError("--share-machines goes with --scheduler")
-        return Sweep(plan)
+        return LocalExecutor(plan)
     try:
-        from medbench.bench.workers.dask import ClusterSweep
+        from medbench.bench.workers.dask import DaskExecutor
     except ModuleNotFoundError:
         raise InputError('--scheduler needs Dask: pip install "dask[distributed]"') from None
-    return ClusterSweep(plan, scheduler, share_machines)
+    return DaskExecutor(plan, scheduler, share_machines)
 
 
 def _command(study: object, settings: dict[str, Any]) -> str:

@@ -9,7 +9,7 @@ from functools import cache
 from importlib import metadata, util
 from pathlib import Path
 
-from medbench.bench.study.contender import Entrant
+from medbench.bench.study.contender import Contender
 
 SCRIPTS = (".py", ".r", ".m", ".jl", ".jar", ".java", ".sh", ".js", ".pl", ".rb")
 
@@ -18,19 +18,19 @@ def own_fingerprint() -> str:
     return _digest(sorted(Path(__file__).parents[1].rglob("*.py")))
 
 
-def fingerprint(entrant: Entrant) -> str:
+def fingerprint(entrant: Contender) -> str:
     if entrant.is_builtin:
         return ""
     return _digest([*local_files(entrant), *_installed_files(entrant)], entrant.pickled or b"")
 
 
-def program_fingerprint(entrant: Entrant) -> str:
+def program_fingerprint(entrant: Contender) -> str:
     """Of a command's installed program. It is not shipped, so a cluster's copy may differ."""
     program = shutil.which(_arguments(entrant)[0])
     return _digest([Path(program)]) if program else ""
 
 
-def local_files(entrant: Entrant) -> list[Path]:
+def local_files(entrant: Contender) -> list[Path]:
     """The user's own files: those named in the study, and the modules beside them that they use."""
     home, module = entrant.home, entrant.location[0]
     program, *arguments = _arguments(entrant)
@@ -48,7 +48,7 @@ def local_files(entrant: Entrant) -> list[Path]:
     return sorted(set(found))
 
 
-def library_versions(entrant: Entrant) -> dict[str, str]:
+def library_versions(entrant: Contender) -> dict[str, str]:
     """The installed distributions that the contender imports."""
     module = entrant.location[0]
     if not module:
@@ -64,7 +64,7 @@ def library_versions(entrant: Entrant) -> dict[str, str]:
 _distributions = cache(metadata.packages_distributions)
 
 
-def _arguments(entrant: Entrant) -> list[str]:
+def _arguments(entrant: Contender) -> list[str]:
     return entrant.target if isinstance(entrant.target, list) else [""]
 
 
@@ -87,7 +87,7 @@ def _imports(path: Path) -> list[str]:
     return plain + [node.module or "" for node in nodes if isinstance(node, ast.ImportFrom)]
 
 
-def _installed_files(entrant: Entrant) -> list[Path]:
+def _installed_files(entrant: Contender) -> list[Path]:
     module = entrant.location[0]
     top = module.partition(".")[0]
     if module.endswith(".py") or not top.isidentifier() or _modules(entrant.home, top):

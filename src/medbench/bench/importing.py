@@ -9,11 +9,11 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
-from medbench.bench.study.contender import Entrant, is_code
-from medbench.clustering.contenders.runner import Fault, NotInstalled
+from medbench.bench.study.contender import Contender, is_code
+from medbench.clustering.contenders.runner import ContenderFault, NotInstalled
 
 
-def target_of(entrant: Entrant) -> Any:
+def target_of(entrant: Contender) -> Any:
     sys.dont_write_bytecode = True  # a cached copy can outlive a quick edit
     module, name = entrant.location
     try:
@@ -25,9 +25,9 @@ def target_of(entrant: Entrant) -> Any:
     try:
         target = reduce(getattr, name.split("."), imported)
     except AttributeError:
-        raise Fault(f"{module} has no {name!r}") from None
+        raise ContenderFault(f"{module} has no {name!r}") from None
     if not is_code(target):
-        raise Fault(f"{name} in {module} is not a function or a class")
+        raise ContenderFault(f"{name} in {module} is not a function or a class")
     return target
 
 
@@ -45,7 +45,7 @@ def _import(module: str, home: Path) -> ModuleType:
     path = home / module
     spec = util.spec_from_file_location(path.stem, path)
     if not (path.is_file() and spec and spec.loader):
-        raise Fault(f"there is no file {module}")
+        raise ContenderFault(f"there is no file {module}")
     sys.path.insert(0, str(path.parent))
     imported = util.module_from_spec(spec)
     sys.modules.setdefault(path.stem, imported)  # pickle and dataclasses look it up there

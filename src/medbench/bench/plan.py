@@ -12,7 +12,7 @@ from medbench.bench.study.load import validated
 from medbench.bench.study.model import Experiment, Study
 from medbench.bench.study.order import Direction
 from medbench.clustering.algorithms.catalogue import ALGORITHMS
-from medbench.clustering.contenders.runner import contender_for
+from medbench.clustering.contenders.runner import runner_for
 from medbench.clustering.datasets.dataset import Dataset, bundled
 from medbench.clustering.datasets.generators import GENERATORS
 from medbench.clustering.datasets.instance import Source, identity, seed_of, width
@@ -124,7 +124,7 @@ def _entries(study: Study) -> dict[str, Entry]:
             each.metric for each in study.experiments.values() if name in each.algorithms
         }:
             try:
-                contender_for(entrant).vet(metric)
+                runner_for(entrant).validate(metric)
             except InputError as error:
                 raise InputError(
                     f"{name}: {error}" if name in study.algorithms else str(error)

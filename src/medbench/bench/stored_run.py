@@ -9,7 +9,7 @@ import pandas as pd
 
 from medbench.bench.judging.finding import Curve, Finding
 from medbench.bench.judging.fits import Fit, fewest_sizes, find, fits_of
-from medbench.bench.judging.grid import others, parts, select, usable
+from medbench.bench.judging.grid import other_axes, parts, select, usable
 from medbench.bench.judging.orders import curves_of
 from medbench.bench.judging.verdicts import findings_of
 from medbench.bench.schema import VARIABLES
@@ -58,10 +58,10 @@ class Results:
         """Along n, every one. Along another variable, those at the largest n where it varies."""
         rows, is_auto = self.rows_of(experiment), self.study.experiments[experiment].is_auto
         least = fewest_sizes(self.study, experiment) if is_auto else 1 if variable == "n" else 2
-        rows = rows[rows.groupby(others(variable))[variable].transform("nunique") >= least]
+        rows = rows[rows.groupby(other_axes(variable))[variable].transform("nunique") >= least]
         rows = rows if variable == "n" else select(rows, n=rows.n.max())
-        for setting, part in parts(rows, others(variable)) if len(rows) else ():
-            held = {axis: part[axis].iloc[0] for axis in others(variable)}
+        for setting, part in parts(rows, other_axes(variable)) if len(rows) else ():
+            held = {axis: part[axis].iloc[0] for axis in other_axes(variable)}
             fits = find(self.fits, experiment=experiment, variable=variable, held=held)
             yield Slice(", ".join(filter(None, [experiment, setting])), variable, part, fits)
 

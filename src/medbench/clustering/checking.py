@@ -8,7 +8,7 @@ import numpy as np
 
 from medbench.bench.schema import MEASURES, Row
 from medbench.clustering.algorithms.result import Clustering
-from medbench.clustering.contenders.runner import Fault
+from medbench.clustering.contenders.runner import ContenderFault
 
 NOISE = -1  # the label of a point that a density method leaves out
 
@@ -22,11 +22,11 @@ class Partition(NamedTuple):
 def medoids_in(result: Clustering, n: int) -> np.ndarray | None:
     if result.medoids is None:
         if result.labels is None:
-            raise Fault("it returned neither labels nor medoids")
+            raise ContenderFault("it returned neither labels nor medoids")
         return None
     medoids = _whole_numbers(result.medoids, "medoids", max(1, np.size(result.medoids)), 0)
     if medoids.max() >= n or len(set(medoids.tolist())) < len(medoids):
-        raise Fault(f"the medoids must be distinct rows from 0 to {n - 1}: {medoids}")
+        raise ContenderFault(f"the medoids must be distinct rows from 0 to {n - 1}: {medoids}")
     return medoids
 
 
@@ -42,18 +42,18 @@ def partition_of(result: Clustering, n: int) -> Partition:
         return Partition(labels, medoids[np.argsort(labels[medoids])], len(medoids))
     if len(used) <= len(medoids):  # medoids that coincide may share a label, which then names one
         return Partition(labels, medoids[: len(used)][used], len(medoids))
-    raise Fault("the labels do not put each medoid in a cluster of its own")
+    raise ContenderFault("the labels do not put each medoid in a cluster of its own")
 
 
 def _whole_numbers(given: object, what: str, length: int, least: int) -> np.ndarray:
     values = np.asarray(given)
     if values.shape != (length,) or values.dtype.kind not in "biuf":
         found = f"{values.dtype.name} of shape {values.shape}"
-        raise Fault(f"the {what} must be {length} whole numbers, not {found}")
+        raise ContenderFault(f"the {what} must be {length} whole numbers, not {found}")
     if values.dtype.kind == "f" or not least <= values.min() <= values.max() < 2**62:
         is_whole = (values >= least) & (values < 2**62) & (values == np.floor(values))
         for bad in values[~is_whole][:1]:
-            raise Fault(f"the {what} must be whole numbers from {least}, not {bad}")
+            raise ContenderFault(f"the {what} must be whole numbers from {least}, not {bad}")
     return values.astype(np.int64, copy=False)
 
 
@@ -69,17 +69,17 @@ def reported(result: Clustering) -> Row:
             continue
         if measure.type is bool:
             if not isinstance(value, bool | np.bool_):
-                raise Fault(f"{name} must be true or false, not {value!r}")
+                raise ContenderFault(f"{name} must be true or false, not {value!r}")
             row[name] = bool(value)
         elif not (
             isinstance(value, Real)
             and 0 <= float(value) < (2**63 if measure.type is int else math.inf)
         ):
-            raise Fault(f"{name} must be a number from 0, not {value!r}")
+            raise ContenderFault(f"{name} must be a number from 0, not {value!r}")
         elif measure.type is float:
             row[name] = significant(float(value), 4 if measure.nature == "time" else 12)
         elif value != math.floor(value):
-            raise Fault(f"{name} must be a whole number, not {value!r}")
+            raise ContenderFault(f"{name} must be a whole number, not {value!r}")
         else:
             row[name] = math.floor(value)
     return row

@@ -11,7 +11,7 @@ from medbench.clustering.algorithms import quality
 from medbench.clustering.checking import NOISE, Partition, significant
 from medbench.clustering.datasets.generators import UNLABELLED
 from medbench.clustering.datasets.instance import Instance
-from medbench.clustering.kernels.rows import Rows, rows_of
+from medbench.clustering.kernels.rows import DistanceRows, rows_of
 
 
 @dataclass
@@ -23,7 +23,7 @@ class Case:
     notes: list[str] = field(default_factory=list)
 
     @cached_property
-    def rows(self) -> Rows:
+    def rows(self) -> DistanceRows:
         return rows_of(self.instance.data, self.metric)
 
     @cached_property

@@ -13,7 +13,7 @@ from matplotlib.figure import Figure
 
 from medbench import files
 from medbench.bench import store
-from medbench.bench.judging.grid import others, parts
+from medbench.bench.judging.grid import other_axes, parts
 from medbench.bench.schema import AXES, VARIABLES
 from medbench.bench.stored_run import Results
 from medbench.report import growth_figures, quality_figures, run_tables, text
@@ -95,7 +95,7 @@ def _pictures(results: Results, record: store.Record, looks: Looks) -> Iterator[
                     yield quality_figures.quality_along(part, looks)
                 elif part.rows.gap.notna().any():
                     yield quality_figures.time_against_gap(part, experiment.algorithms, looks)
-        for setting, levels in parts(rows.dropna(subset="ari"), others("noise")):
+        for setting, levels in parts(rows.dropna(subset="ari"), other_axes("noise")):
             if levels.noise.nunique() > 1:
                 yield quality_figures.by_noise(
                     ", ".join(filter(None, [name, setting])), levels, looks

@@ -10,13 +10,13 @@ from matplotlib.figure import Figure
 
 from medbench.bench.judging.grid import largest_shared, select
 from medbench.bench.stored_run import Results, Slice
-from medbench.bench.study.model import Reveal
+from medbench.bench.study.model import ThreePanels
 from medbench.report.growth_figures import draw_log_log
 from medbench.report.style import Looks, Picture
 from medbench.report.text import exponent, number, plain
 
 
-def reveal(name: str, spec: Reveal, results: Results, looks: Looks) -> list[Picture]:
+def reveal(name: str, spec: ThreePanels, results: Results, looks: Looks) -> list[Picture]:
     """Each panel with its sentence, then all three together. Nothing if the rows are too few."""
     if spec.experiment not in results.study.experiments:
         return []
@@ -51,7 +51,7 @@ def _points(axes: Axes, rows: pd.DataFrame, name: str, looks: Looks, unit: float
     return own.groupby("n").seconds.median() / unit
 
 
-def _beside(axes: Axes, spec: Reveal, rows: pd.DataFrame, looks: Looks) -> str:
+def _beside(axes: Axes, spec: ThreePanels, rows: pd.DataFrame, looks: Looks) -> str:
     medians = {name: _points(axes, rows, name, looks) for name in (spec.beside, spec.subject)}
     lines = [axes.plot(times, **looks[name])[0] for name, times in medians.items()]
     axes.legend(lines, map(plain, medians), loc="upper left")
@@ -61,7 +61,7 @@ def _beside(axes: Axes, spec: Reveal, rows: pd.DataFrame, looks: Looks) -> str:
     return f"At n = {rows.n.max():,}, {spec.beside} takes {number(ratio, 2)} times as long, {seen}."
 
 
-def _own_scale(axes: Axes, spec: Reveal, rows: pd.DataFrame, looks: Looks) -> str:
+def _own_scale(axes: Axes, spec: ThreePanels, rows: pd.DataFrame, looks: Looks) -> str:
     times = _points(axes, rows, spec.subject, looks, unit=1e-3)
     sizes, n = times.index.to_numpy(float), np.linspace(0, times.index[-1])
     (parabola,) = axes.plot(
@@ -83,7 +83,7 @@ def _own_scale(axes: Axes, spec: Reveal, rows: pd.DataFrame, looks: Looks) -> st
     )
 
 
-def _slopes(axes: Axes, spec: Reveal, part: Slice, looks: Looks) -> str:
+def _slopes(axes: Axes, spec: ThreePanels, part: Slice, looks: Looks) -> str:
     handles = draw_log_log(axes, part, looks, "seconds")
     low, high = axes.get_ylim()
     axes.set_ylim(low, high * (high / low) ** (0.075 * len(handles)))  # headroom for the legend

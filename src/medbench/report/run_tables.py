@@ -8,7 +8,14 @@ import pandas as pd
 from medbench.bench.judging.compare import Change
 from medbench.bench.judging.finding import Curve, Finding
 from medbench.bench.judging.fits import Fit, crossings, find
-from medbench.bench.judging.grid import INSTANCE, largest_shared, omissions, others, parts, select
+from medbench.bench.judging.grid import (
+    INSTANCE,
+    largest_shared,
+    omissions,
+    other_axes,
+    parts,
+    select,
+)
 from medbench.bench.judging.growth import Growth
 from medbench.bench.schema import MEASURES, VARIABLES
 from medbench.bench.store import Facts
@@ -36,7 +43,7 @@ def summaries(results: Results, facts: Facts) -> Iterator[TextTable]:
             yield _orders(name, results, facts.finished.get(name, ["the run is unfinished"]))
         elif rows.noise.nunique() > 1 and rows.ari.notna().any():
             largest = select(rows, n=largest_shared(rows))
-            yield from (_by_noise(name, part) for _, part in parts(largest, others("noise")))
+            yield from (_by_noise(name, part) for _, part in parts(largest, other_axes("noise")))
         else:
             sweeps = [part for v in VARIABLES[1:] for part in results.slices(name, v) if part.fits]
             for part in results.slices(name, "n") if rows.n.nunique() > 1 or not sweeps else ():

@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 from medbench.bench.judging.levels import levels_of
-from medbench.bench.judging.orders import STEEP
+from medbench.bench.judging.orders import REFUTE_MARGIN
 from medbench.bench.judging.slopes import slope_of
 
 SIZES = [2**power for power in range(8, 17)]
@@ -72,7 +72,7 @@ def test_lone_values_that_depend_on_a_random_start_seldom_exclude_the_order():
     draws = (sizes**2 * rng.dirichlet([2] * 3, len(sizes)).max(axis=1) ** 2 for _ in range(200))
     slopes = [slope_of(levels_of(sizes, values, None), "memory") for values in draws]
     assert np.mean([slope.low <= 2 <= slope.high for slope in slopes]) > 0.85
-    assert max(slope.low for slope in slopes) < 2 + STEEP
+    assert max(slope.low for slope in slopes) < 2 + REFUTE_MARGIN
 
 
 def test_counts_do_not_vouch_for_sizes_that_they_never_reached(judged):

@@ -14,11 +14,11 @@ from medbench.bench.measuring.memory import native_peak
 from medbench.bench.measuring.timing import Lap, time_call
 from medbench.bench.plan import make_plan
 from medbench.bench.schema import Cell, Trial
-from medbench.bench.study.contender import Entrant
+from medbench.bench.study.contender import Contender
 from medbench.bench.study.load import load_study
-from medbench.bench.workers.local import Allowance, Sweep
+from medbench.bench.workers.local import Allowance, LocalExecutor
 from medbench.clustering.checking import partition_of, reported
-from medbench.clustering.contenders.runner import Fault
+from medbench.clustering.contenders.runner import ContenderFault
 from medbench.clustering.datasets.instance import Instance
 from medbench.clustering.kernels import memory
 from medbench.clustering.scores import Case, score
@@ -124,7 +124,7 @@ def test_a_large_silhouette_is_sampled_and_says_so():
     ],
 )
 def test_nonsense_is_refused(fields):
-    with pytest.raises(Fault):
+    with pytest.raises(ContenderFault):
         scores(Clustering(**{"labels": [0, 0, 0, 1, 1]} | fields))
 
 
@@ -157,7 +157,7 @@ def test_either_version_of_cgroups_limits_memory(tmp_path, monkeypatch, membersh
 
 
 def test_a_commands_script_is_fingerprinted_and_its_log_is_not(tmp_path):
-    contender, prints = Entrant(command=["sh", "tool.sh", "log.txt"], home=tmp_path), []
+    contender, prints = Contender(command=["sh", "tool.sh", "log.txt"], home=tmp_path), []
     for name, text in (("tool.sh", "one"), ("log.txt", "called"), ("tool.sh", "two")):
         (tmp_path / name).write_text(text)
         prints.append(fingerprints.fingerprint(contender))
@@ -166,7 +166,7 @@ def test_a_commands_script_is_fingerprinted_and_its_log_is_not(tmp_path):
 
 def test_the_fingerprint_follows_a_plug_ins_own_imports(tmp_path):
     (tmp_path / "mine.py").write_text("import helper")
-    contender, prints = Entrant(function="mine.py:mine", home=tmp_path), []
+    contender, prints = Contender(function="mine.py:mine", home=tmp_path), []
     for name, text in (("helper", "a = 1"), ("unrelated", ""), ("helper", "a = 2")):
         (tmp_path / f"{name}.py").write_text(text)
         prints.append(fingerprints.fingerprint(contender))
@@ -180,7 +180,7 @@ def test_memory_kept_from_a_large_n_is_not_charged_to_the_next_k():
 
     experiment = {"algorithms": [ones], "sizes": "auto", "quality": False}
     study = load_study({"experiments": {"a": experiment}})
-    with Sweep(make_plan(study)) as sweep:
+    with LocalExecutor(make_plan(study)) as sweep:
         _, large, small = (
             sweep.measure(Trial("a", "ones", Cell(n, k, noise=0.1), 0), Allowance(60, 0, 0, 0))
             for n, k in ((100, 3), (20_000, 3), (100, 6))

@@ -21,7 +21,7 @@ def mine(data, k, rng):
         time.sleep(0.01)
     return data[:, COLUMN] > rng.uniform(5, 6)
 """
-PATIENT = "from medbench.bench.workers import dask; dask.TO_CONNECT = 3600"
+PATIENT = "from medbench.bench.workers import dask; dask.CONNECT_SECONDS = 3600"
 STUDY = "run --algorithms pam,kmeans,mine.py:mine --data iris --sizes 50,150 --replicates 2"
 
 
@@ -73,7 +73,7 @@ def test_a_cluster_matches_a_local_run_even_when_a_worker_is_lost(cli, cluster, 
 
 
 def test_another_version_is_refused(cli, cluster, monkeypatch):
-    monkeypatch.setattr("medbench.bench.workers.dask.TO_CONNECT", 3600)
+    monkeypatch.setattr("medbench.bench.workers.dask.CONNECT_SECONDS", 3600)
 
     def pretend():
         from medbench.bench.workers import dask_task
@@ -86,7 +86,7 @@ def test_another_version_is_refused(cli, cluster, monkeypatch):
 
 
 def test_an_unreachable_scheduler_is_a_clear_error(cli, monkeypatch):
-    monkeypatch.setattr("medbench.bench.workers.dask.TO_CONNECT", 0.2)
+    monkeypatch.setattr("medbench.bench.workers.dask.CONNECT_SECONDS", 0.2)
     with socket.socket() as unused:
         unused.bind(("127.0.0.1", 0))
         out = cli(f"run quick --scheduler tcp://127.0.0.1:{unused.getsockname()[1]}", status=2)

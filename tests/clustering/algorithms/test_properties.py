@@ -10,8 +10,8 @@ from medbench.bench.schema import Cell
 from medbench.clustering.algorithms import lp_rounding
 from medbench.clustering.algorithms.k_median_model import solve_model
 from medbench.clustering.datasets.generators import Star, Table5
-from medbench.clustering.kernels.matrix import store
-from medbench.clustering.kernels.rows import rows_of, table
+from medbench.clustering.kernels.matrix import store_matrix
+from medbench.clustering.kernels.rows import copy_rows, rows_of
 from medbench.clustering.kernels.work import Work
 
 
@@ -184,7 +184,7 @@ def test_distances_keep_their_accuracy_far_from_the_origin(metric, dimensions, d
     rows = rows_of(points, metric)
     expected = cdist(points, points, metric.replace("manhattan", "cityblock"))
     with Work() as work:
-        for found in (store(rows, work).values, table(rows, np.arange(601), work)):
+        for found in (store_matrix(rows, work).values, copy_rows(rows, np.arange(601), work)):
             assert found.dtype == dtype
             np.testing.assert_allclose(found, expected, rtol=error)
 

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from medbench.bench.judging.fits import fit_rows
-from medbench.bench.judging.grid import measured, others, parts, usable
+from medbench.bench.judging.grid import measured, other_axes, parts, usable
 from medbench.bench.schema import MEASURES, SLOWER, TRIAL
 from medbench.bench.study.statistics import Interval, geometric_mean, mean
 from medbench.errors import InputError
@@ -15,7 +15,7 @@ from medbench.errors import InputError
 GATED = {name: measure for name, measure in MEASURES.items() if measure.tolerance}
 KEPT = [*TRIAL, *GATED, "status", "machine", "disturbed", "probe_seconds", "clusters"]
 EXPONENT = 0.25  # a rise
-Outcome = Literal["regression", "ok", "unclear", "not gated"]
+Gate = Literal["regression", "ok", "unclear", "not gated"]
 
 
 class Change(NamedTuple):
@@ -23,7 +23,7 @@ class Change(NamedTuple):
     algorithm: str
     measure: str
     interval: Interval
-    outcome: Outcome
+    outcome: Gate
 
 
 def paired(old: pd.DataFrame, new: pd.DataFrame) -> pd.DataFrame:
@@ -61,7 +61,7 @@ def compare(
 
 def _changes(
     pairs: pd.DataFrame, threshold: float, timed: bool
-) -> Iterator[tuple[str, Interval, Outcome]]:
+) -> Iterator[tuple[str, Interval, Gate]]:
     for what, lost in (
         ("trials that no longer finish", pairs.status != "ok"),
         (
@@ -87,9 +87,7 @@ def _changes(
             yield what, interval, outcome if timed or not is_time else "not gated"
 
 
-def _ratios(
-    pairs: pd.DataFrame, name: str, limit: float
-) -> Iterator[tuple[str, Interval, Outcome]]:
+def _ratios(pairs: pd.DataFrame, name: str, limit: float) -> Iterator[tuple[str, Interval, Gate]]:
     measure, spans = MEASURES[name], {"": pairs}
     if measure.nature != "count" and pairs.n.nunique() > 1:  # overhead dilutes a change at small n
         spans[f" at n = {pairs.n.max():,}"] = pairs[pairs.n == pairs.n.max()]
@@ -101,7 +99,7 @@ def _ratios(
             machine = np.log(part.probe_seconds / part.probe_seconds_old).mean()
             outcome = "unclear" if ratio.low <= limit * np.exp(machine) else outcome
         yield f"{name} new / old{where}", ratio, outcome
-    for setting, curve in parts(pairs, others("n")) if measure.fitted else ():
+    for setting, curve in parts(pairs, other_axes("n")) if measure.fitted else ():
         curve = measured(curve, name)
         earlier = {column: curve[f"{column}_old"] for column in (name, "operations", "machine")}
         old = fit_rows(curve.assign(**earlier), name, "n")
@@ -113,5 +111,5 @@ def _ratios(
             yield f"exponent of {name} new − old{where}", change, _outcome(change, EXPONENT)
 
 
-def _outcome(interval: Interval, limit: float) -> Outcome:
+def _outcome(interval: Interval, limit: float) -> Gate:
     return "regression" if interval.low > limit else "ok" if interval.high <= limit else "unclear"

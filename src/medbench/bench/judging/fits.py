@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from medbench.bench.judging.finding import FEWEST_SIZES
-from medbench.bench.judging.grid import measured, nature_of, others, usable
+from medbench.bench.judging.grid import measured, nature_of, other_axes, usable
 from medbench.bench.judging.growth import Growth, fit_growth
 from medbench.bench.schema import AXES, MEASURES, VARIABLES
 from medbench.bench.study.model import Study
@@ -56,11 +56,11 @@ def fewest_sizes(study: Study, experiment: str) -> int:
 def fits_of(study: Study, grid: pd.DataFrame) -> list[Fit]:
     fits, rows = [], usable(grid)
     for variable in (name for name in VARIABLES if rows[name].nunique() >= 3):
-        curves = rows.groupby(["experiment", "algorithm", *others(variable)], sort=False)
+        curves = rows.groupby(["experiment", "algorithm", *other_axes(variable)], sort=False)
         for (experiment, algorithm, *levels), curve in curves:
             if curve[variable].nunique() < fewest_sizes(study, experiment):
                 continue
-            held = dict(zip(others(variable), levels, strict=True))
+            held = dict(zip(other_axes(variable), levels, strict=True))
             for measure in (
                 name for name in MEASURES if MEASURES[name].fitted and curve[name].any()
             ):

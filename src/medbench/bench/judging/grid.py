@@ -32,7 +32,7 @@ def select(grid: pd.DataFrame, **wanted: object) -> pd.DataFrame:
     return grid
 
 
-def others(*axes: str) -> list[str]:
+def other_axes(*axes: str) -> list[str]:
     return [name for name in AXES if name not in axes]
 
 

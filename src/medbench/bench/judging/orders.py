@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from medbench.bench.judging.finding import FEWEST_SIZES, SEVERITY, Curve, Finding
-from medbench.bench.judging.grid import measured, nature_of, others, select
+from medbench.bench.judging.grid import measured, nature_of, other_axes, select
 from medbench.bench.judging.levels import Levels, levels_of
 from medbench.bench.judging.slopes import DRIFTS, hidden_term, slope_of
 from medbench.bench.schema import MEASURES, Verdict
@@ -16,11 +16,11 @@ from medbench.bench.study.order import Direction, Order
 from medbench.bench.study.statistics import Interval
 
 # How far a slope may be from the claimed degree. The nearest rival order is half a power away.
-LEVEL = 0.35  # supported within this: a logarithm adds up to 0.15, and mild drift as much
-STEEP = 0.15  # refuted beyond this, after drift: what is left could still be a logarithm
-SHALLOW = 0.4  # a lower bound is refuted below this: BLAS makes a cubic look like n^2.6
-EXPLAINED = 0.6  # a bend in time up to this is the machine's, if the count is straight
-NARROWEST = 8  # the factor that a variable must span
+SUPPORT_MARGIN = 0.35  # supported within this: a logarithm adds up to 0.15, and mild drift as much
+REFUTE_MARGIN = 0.15  # refuted beyond this, after drift: what is left could still be a logarithm
+LOWER_BOUND_MARGIN = 0.4  # a lower bound is refuted below this: BLAS makes a cubic look like n^2.6
+MACHINE_BEND = 0.6  # a bend in time up to this is the machine's, if the count is straight
+LEAST_SPAN = 8  # the factor that a variable must span
 
 
 class Judged(NamedTuple):
@@ -35,16 +35,16 @@ def curves_of(
     """Of the curves that differ only in the order's other variables, the fullest one."""
     rows, lead = measured(rows, measure), direction[0]
     free = {name for each in order.directions for name in each} if order else {"n"}
-    held = [rows[axis] for axis in others(*direction)] + [
+    held = [rows[axis] for axis in other_axes(*direction)] + [
         rows[v] / rows[lead] for v in direction[1:]
     ]
     best: dict[tuple[object, ...], tuple[tuple[float, ...], pd.DataFrame]] = {}
     for _, part in rows.groupby([rows.experiment, *held]):
         sizes = part[lead]
-        if sizes.nunique() >= FEWEST_SIZES and sizes.max() >= NARROWEST * sizes.min():
-            case = tuple(part[["experiment", *others(*free, *direction)]].iloc[0])
+        if sizes.nunique() >= FEWEST_SIZES and sizes.max() >= LEAST_SPAN * sizes.min():
+            case = tuple(part[["experiment", *other_axes(*free, *direction)]].iloc[0])
             # A term shows best at large n, and with the other variables small.
-            merit = (sizes.nunique(), part.n.max(), *-part[others("n", *direction)].iloc[0])
+            merit = (sizes.nunique(), part.n.max(), *-part[other_axes("n", *direction)].iloc[0])
             if case not in best or merit > best[case][0]:
                 best[case] = merit, part
     return [
@@ -68,7 +68,7 @@ def _levels(rows: pd.DataFrame, measure: str, direction: Direction, order: Order
 def judge_order(order: Order, measure: str, rows: pd.DataFrame, witness: str | None) -> Finding:
     """`witness` names a count of the same work as a time."""
     if order.subtracts:
-        rows = rows[rows.n >= NARROWEST * rows.k]
+        rows = rows[rows.n >= LEAST_SPAN * rows.k]
     judged: list[Judged] = []
     curves: list[Curve] = []
     unseen = []
@@ -80,7 +80,7 @@ def judge_order(order: Order, measure: str, rows: pd.DataFrame, witness: str | N
             name = " and ".join(direction) + " in step" * (len(direction) > 1)
             unseen.append(
                 f"it needs {MEASURES[measure].title} at {FEWEST_SIZES} values of {name}, "
-                f"spanning a factor of {NARROWEST}"
+                f"spanning a factor of {LEAST_SPAN}"
             )
     if not judged:
         return Finding("inconclusive", notes=tuple(unseen))
@@ -102,7 +102,7 @@ def _in_direction(
 ) -> Iterator[tuple[Judged, list[Curve]]]:
     blind = witness is None or (witness == "operations" and "d" in direction)  # they ignore d
     counts = [] if blind else curves_of(rows, str(witness), direction, order)
-    same = ["experiment", *others(*(name for each in order.directions for name in each))]
+    same = ["experiment", *other_axes(*(name for each in order.directions for name in each))]
     for curve in curves_of(rows, measure, direction, order):
         judged, case = _judge(order, curve, rows), tuple(curve.rows[same].iloc[0])
         if count := next((c for c in counts if tuple(c.rows[same].iloc[0]) == case), None):
@@ -120,12 +120,14 @@ def _judge(order: Order, curve: Curve, rows: pd.DataFrame) -> Judged:
         hidden = hidden_term(_levels(curve.rows, curve.measure, ("n",), None), degree)
         if hidden and order.bounds_above:
             slope = curve.slope._replace(
-                estimate=hidden.power, low=hidden.power - STEEP, high=hidden.power + STEEP
+                estimate=hidden.power,
+                low=hidden.power - REFUTE_MARGIN,
+                high=hidden.power + REFUTE_MARGIN,
             )
             share = f", still only {hidden.share:.2g} of them" if hidden.share < 0.5 else ""
             cause = f"{title} {where} hold a term in n^{hidden.power:.1f}{share}"
             return Judged("refuted", replace(curve, slope=slope), cause)
-    if order.bounds_above and low > ceiling + STEEP:
+    if order.bounds_above and low > ceiling + REFUTE_MARGIN:
         if _passes_explain(order, curve):
             return Judged(
                 "inconclusive",
@@ -140,10 +142,12 @@ def _judge(order: Order, curve: Curve, rows: pd.DataFrame) -> Judged:
             curve,
             f"a fixed cost dominates {title} {where}; larger sizes would settle it",
         )
-    if order.bounds_below and high < degree - SHALLOW:
+    if order.bounds_below and high < degree - LOWER_BOUND_MARGIN:
         return Judged("refuted", curve, grows)
-    too_steep = order.bounds_above and high > ceiling + LEVEL
-    too_shallow = order.bounds_below and (estimate < degree - LEVEL or low < degree - EXPLAINED)
+    too_steep = order.bounds_above and high > ceiling + SUPPORT_MARGIN
+    too_shallow = order.bounds_below and (
+        estimate < degree - SUPPORT_MARGIN or low < degree - MACHINE_BEND
+    )
     if too_steep or too_shallow:
         doubt = (
             "which the machine's drift or noise could explain"
@@ -164,14 +168,14 @@ def _slack_in_k(order: Order, curve: Curve, rows: pd.DataFrame) -> float:
     """k ≤ n, so k² is within O(nk): a term may spend on k a power of n that it leaves unused."""
     if curve.direction != ("k",) or not order.degree(("n",)):
         return 0.0
-    top = curve.rows.loc[curve.sizes.idxmax(), ["experiment", *others("n")]]
+    top = curve.rows.loc[curve.sizes.idxmax(), ["experiment", *other_axes("n")]]
     by_n = measured(select(rows, **top), curve.measure).groupby("n")[curve.measure].min()
     by_n = by_n[by_n.index <= curve.rows.n.max()][-2:]
     if len(by_n) < 2:
         return 0.0
     in_n = max(0.0, np.log(by_n.iloc[1] / by_n.iloc[0]) / np.log(by_n.index[1] / by_n.index[0]))
     unused = order.degree(("n", "k")) - order.degree(("k",)) - in_n
-    return float(unused) if unused > EXPLAINED else 0.0
+    return float(unused) if unused > MACHINE_BEND else 0.0
 
 
 def _passes_explain(order: Order, curve: Curve) -> bool:
@@ -184,7 +188,7 @@ def _passes_explain(order: Order, curve: Curve) -> bool:
     slope = slope_of(
         _levels(each, curve.measure, curve.direction, order), nature_of(rows, curve.measure)
     )
-    return bool(passes < 0.75 and slope.low <= order.degree(curve.direction) + STEEP)
+    return bool(passes < 0.75 and slope.low <= order.degree(curve.direction) + REFUTE_MARGIN)
 
 
 def _with_witness(order: Order, timed: Judged, counted: Judged) -> Judged:
@@ -198,14 +202,18 @@ def _with_witness(order: Order, timed: Judged, counted: Judged) -> Judged:
         # By the largest timed size the excess should have swamped the rest, if it goes on.
         swamps = (hidden.share if hidden and hidden.is_sure else 1) * further ** abs(excess) > 4
         # Drift is upwards, so times keep less of a shortfall than of an excess.
-        if swamps and bend / excess < (0.55 if excess > 0 else LEVEL):
+        if swamps and bend / excess < (0.55 if excess > 0 else SUPPORT_MARGIN):
             return timed._replace(cause=f"{timed.cause}; {counted.cause}, but that does not last")
         return timed if timed.verdict == "refuted" else counted
-    lurks = hidden and hidden.share * further > STEEP
+    lurks = hidden and hidden.share * further > REFUTE_MARGIN
     vouches = counted.verdict == "supported" and not (lurks or counted.curve.slope.is_flat)
-    if vouches and timed.verdict == "refuted" and degree < timed.curve.slope.low < degree + LEVEL:
+    if (
+        vouches
+        and timed.verdict == "refuted"
+        and degree < timed.curve.slope.low < degree + SUPPORT_MARGIN
+    ):
         return timed._replace(verdict="inconclusive", cause=f"{timed.cause}, yet {counted.cause}")
-    if vouches and timed.verdict == "inconclusive" and abs(bend) < EXPLAINED:
+    if vouches and timed.verdict == "inconclusive" and abs(bend) < MACHINE_BEND:
         seen = (
             f"time is too unsteady to say alone, but does not depart from it ({timed.curve.span})"
         )

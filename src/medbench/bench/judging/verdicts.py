@@ -18,7 +18,7 @@ from medbench.bench.judging.grid import (
     INSTANCE,
     largest_shared,
     measured,
-    others,
+    other_axes,
     parts,
     select,
     usable,
@@ -84,7 +84,7 @@ def _cases(
         for algorithm in dict.fromkeys(algorithm for _, algorithm in subjects):
             yield algorithm, algorithm, select(rows, algorithm=algorithm)
         return
-    apart = others(*(claim.swept or POOLED), *claim.where.chosen())
+    apart = other_axes(*(claim.swept or POOLED), *claim.where.chosen())
     for experiment, algorithm in subjects:
         rows = select(grid, experiment=experiment)
         cases = list(parts(rows[rows.algorithm.isin([algorithm, claim.baseline])], apart))
@@ -164,7 +164,7 @@ def _growth(
     having = measured(rows, claim.measure)
     if having.empty:
         raise Undecidable(_absence(claim, rows, f"the rows have no {measure.title} above zero"))
-    replicates = rows[rows.n.isin(having.n)].groupby(others()).size().min()
+    replicates = rows[rows.n.isin(having.n)].groupby(other_axes()).size().min()
     if replicates < FEWEST_REPLICATES and not is_auto:
         raise Undecidable(f"it needs {FEWEST_REPLICATES} replicates and has {replicates}")
     if claim.formula:

@@ -9,7 +9,7 @@ import tempfile
 from functools import cache
 from pathlib import Path
 
-from medbench.clustering.contenders.runner import Call, Fault
+from medbench.clustering.contenders.runner import Call, ContenderFault
 
 # Imports run uncounted and tolerably fast. Each call of getpgrp then writes out a count.
 VALGRIND = [
@@ -44,7 +44,7 @@ def instructions_of(call: Call) -> int:
         gc.enable()
         counts = _collected()
     if not (total := sum(counts[1:])):
-        raise Fault("Valgrind counted nothing")
+        raise ContenderFault("Valgrind counted nothing")
     return total
 
 

@@ -14,7 +14,9 @@ import psutil
 from medbench.clustering.kernels.memory import available_bytes
 
 RESET_PEAK, STATUS = Path("/proc/self/clear_refs"), Path("/proc/self/status")
-HOARD = 2**23  # bytes kept between calls, beyond which a later call may work in them unseen
+RETAINED_BYTES = (
+    2**23
+)  # bytes kept between calls, beyond which a later call may work in them unseen
 PAGE_NOISE = 2**18  # the resident set moves by this much for no reason of the call's
 M_TRIM_THRESHOLD, M_MMAP_THRESHOLD, M_MMAP_MAX = -1, -3, -4
 _TRIM, _TUNE = (
@@ -82,7 +84,7 @@ def native_peak(call: Callable[[], object], kept: int) -> int | None:
     if _children_faults() != children or psutil.Process().children():
         return None
     peak = grown if grown > traced + PAGE_NOISE else traced
-    return None if kept > max(peak, HOARD) else peak
+    return None if kept > max(peak, RETAINED_BYTES) else peak
 
 
 def resident(trimmed: bool = False) -> int:

@@ -1,4 +1,4 @@
-"""The work of a worker process: load a contender, warm it up, time it, score it, weigh it.
+"""The work of a worker process: load a contender, warm it up, time it, score it, measure_memory it.
 
 The kernels are imported where they are used, since a worker that only counts has no use for them
 and under Valgrind Numba takes many seconds to import.
@@ -19,21 +19,21 @@ from medbench.bench.measuring.task import Entry, Stage, Task
 from medbench.bench.schema import Cell, Row
 from medbench.clustering.algorithms.result import Clustering
 from medbench.clustering.checking import medoids_in, partition_of, reported, significant
-from medbench.clustering.contenders.runner import Contender, Fault, Job, contender_for
+from medbench.clustering.contenders.runner import ContenderFault, Job, Runner, runner_for
 from medbench.clustering.datasets.instance import Instance, Source, draw
 
 PREPARING = Stage("preparing", 600)  # a step of medbench's own, such as compiling or scoring
-TO_IMPORT = 60
+IMPORT_SECONDS = 60
 NUDGE = 2.0**-20  # survives a cast to float32
 
 
-class Bench:
+class Session:
     """`announce` tells the supervisor what comes next and how long it may take."""
 
     def __init__(self, announce: Callable[[Stage], None]) -> None:
         self._announce = announce
         self._sources: dict[str, Source] = {}
-        self._contenders: dict[tuple[str, str], Contender] = {}
+        self._contenders: dict[tuple[str, str], Runner] = {}
         self._warm: set[tuple[object, ...]] = set()
         self._settings: set[Cell] = set()  # that have been measured, at any n
         self._shown: Counter[int] = Counter()  # how often each instance has been handed over
@@ -68,7 +68,7 @@ class Bench:
         self._warm_up(task, contender, partial(self._lap, contender))
         instance = self._instance(task)
         contender.inspect(self._job(task, instance))
-        watched = contender.allocates_natively and task.is_weighed
+        watched = contender.allocates_natively and task.measures_memory
         if not task.steadies_allocator:
             memory.wake_memory(max(needed, task.expected_bytes))
         # What a steady allocator has kept from large n must not pass for the need of a new k or d.
@@ -99,7 +99,7 @@ class Bench:
             self._kept = max(0, self._kept + memory.resident(trimmed=True) - before - returned)
         return row | _times(lap) | _scores(task, instance, lap.result)
 
-    def weigh(self, task: Task) -> Row:
+    def measure_memory(self, task: Task) -> Row:
         contender = self._contender(task.entry, task.metric)
         with contender.prepared(self._unseen(contender, task, self._instance(task))) as call:
             self._announce(Stage("measuring memory", task.timeout))
@@ -107,7 +107,7 @@ class Bench:
                 return {"peak_bytes": memory.native_peak(call, self._kept)}
             return {"peak_bytes": memory.traced_peak(call)}
 
-    def rehearse(self, task: Task) -> Row:
+    def warm_up(self, task: Task) -> Row:
         """For a worker under Valgrind: its imports and first call, before counting slows them."""
 
         def first_call(job: Job, stage: Stage) -> None:
@@ -118,22 +118,22 @@ class Bench:
         return {}
 
     def count(self, task: Task) -> Row:
-        self.rehearse(task)
+        self.warm_up(task)
         contender = self._contender(task.entry, task.metric)
         job = self._unseen(contender, task, self._instance(task))._replace(without_kernels=True)
         with contender.prepared(job) as call:
             return {"instructions": instructions_of(call)}
 
-    def _contender(self, entry: Entry, metric: str) -> Contender:
+    def _contender(self, entry: Entry, metric: str) -> Runner:
         known = self._contenders.get((entry.name, metric))
         if known and known.in_process:  # a command's script is read again at every call
             return known
-        self._announce(Stage("loading", TO_IMPORT))
+        self._announce(Stage("loading", IMPORT_SECONDS))
         if fingerprints.fingerprint(entry.entrant) != entry.fingerprint:
-            raise Fault("its code is not what it was when the run began")
+            raise ContenderFault("its code is not what it was when the run began")
         if not entry.entrant.is_builtin:
             os.chdir(entry.entrant.home)
-        self._contenders[entry.name, metric] = loaded = contender_for(entry.entrant).load(metric)
+        self._contenders[entry.name, metric] = loaded = runner_for(entry.entrant).load(metric)
         return loaded
 
     def _instance(self, task: Task) -> Instance:
@@ -146,7 +146,7 @@ class Bench:
     def _job(self, task: Task, instance: Instance) -> Job:
         return Job(instance.data, task.at.k, task.start_seed, task.metric, task.threads)
 
-    def _unseen(self, contender: Contender, task: Task, instance: Instance) -> Job:
+    def _unseen(self, contender: Runner, task: Task, instance: Instance) -> Job:
         """Data that foreign code has met before is scaled by a hair, so that no cache knows it."""
         job = self._job(task, instance)
         if not (contender.is_foreign and contender.in_process):
@@ -156,9 +156,7 @@ class Bench:
         scale = 1 - shown * NUDGE if task.metric == "gower" else 1 + shown * NUDGE
         return job._replace(data=job.data * scale) if shown else job
 
-    def _warm_up(
-        self, task: Task, contender: Contender, call: Callable[[Job, Stage], object]
-    ) -> None:
+    def _warm_up(self, task: Task, contender: Runner, call: Callable[[Job, Stage], object]) -> None:
         """One call on another instance, so that no contender can remember its answer."""
         at, stage = task.at, Stage("the warm-up call", task.timeout + task.grace, is_warm_up=True)
         if not contender.is_foreign:  # it may use other kernels at another k or d
@@ -170,7 +168,7 @@ class Bench:
             self._announce(PREPARING)
             self._warm.add(key)
 
-    def _lap(self, contender: Contender, job: Job, stage: Stage) -> timing.Lap:
+    def _lap(self, contender: Runner, job: Job, stage: Stage) -> timing.Lap:
         """One call. A result with medoids alone also pays for assigning the points."""
         if stage.is_warm_up and contender.takes_matrix(job.metric):
             _compile_matrix(job)
@@ -185,12 +183,12 @@ class Bench:
 
 def _compile_matrix(job: Job) -> None:
     """On medbench's time, not the contender's."""
-    from medbench.clustering.kernels.matrix import store
+    from medbench.clustering.kernels.matrix import store_matrix
     from medbench.clustering.kernels.rows import rows_of
     from medbench.clustering.kernels.work import Work
 
     with Work() as work:
-        store(rows_of(job.data, job.metric), work)
+        store_matrix(rows_of(job.data, job.metric), work)
 
 
 def _assigned(result: Clustering, job: Job) -> Clustering:

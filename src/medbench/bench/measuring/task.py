@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
 from medbench.bench.schema import Cell, Row
-from medbench.bench.study.contender import Entrant
+from medbench.bench.study.contender import Contender
 
 
 @dataclass(frozen=True)
@@ -12,7 +12,7 @@ class Entry:
     """A contender, with the fingerprint that its code had when the run began."""
 
     name: str
-    entrant: Entrant
+    entrant: Contender
     fingerprint: str
 
 
@@ -29,7 +29,7 @@ class Task:
     grace: float  # extra seconds for a contender's first call, which may compile
     patience: float  # a disturbed call is repeated if it is shorter than this
     steadies_allocator: bool
-    is_weighed: bool
+    measures_memory: bool
     expected_bytes: int
     quality: bool
     silhouette: bool
@@ -54,6 +54,6 @@ class Failure:
 
 
 @dataclass(frozen=True)
-class Outcome:
+class Reply:
     values: Row = field(default_factory=dict)
     failure: Failure | None = None

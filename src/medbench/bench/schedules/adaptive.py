@@ -9,11 +9,11 @@ from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from medbench.bench.judging.finding import FEWEST_SIZES
-from medbench.bench.judging.orders import LEVEL
+from medbench.bench.judging.orders import SUPPORT_MARGIN
 from medbench.bench.plan import DEFAULT_BUDGET, Plan
 from medbench.bench.schema import LARGEST, MEASURES, Cell, Row, Trial
 from medbench.bench.study.order import Direction
-from medbench.bench.workers.local import Allowance, Sweep
+from medbench.bench.workers.local import Allowance, LocalExecutor
 from medbench.clustering.datasets.dataset import Dataset
 from medbench.clustering.datasets.instance import width
 from medbench.clustering.kernels.memory import available_bytes
@@ -33,14 +33,14 @@ class Ladder(NamedTuple):
     cells: list[Cell]  # each doubles the last
 
 
-class Growing:
+class AdaptiveSchedule:
     """One experiment. `settled` says whether some rows already refute all its claims."""
 
     def __init__(
         self,
         plan: Plan,
         name: str,
-        sweep: Sweep,
+        sweep: LocalExecutor,
         earlier: list[Row],
         clock: Callable[[], float],
         began: float,
@@ -208,7 +208,7 @@ class Growing:
         ]
         return (
             len(times) == 2
-            and math.log2(times[1] / times[0]) > min(degrees, default=math.inf) + LEVEL
+            and math.log2(times[1] / times[0]) > min(degrees, default=math.inf) + SUPPORT_MARGIN
         )
 
     def _leaves_room(self, cost: float) -> bool:

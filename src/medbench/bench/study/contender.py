@@ -16,7 +16,7 @@ KINDS = sorted(
 )
 
 
-class Entrant(Located):
+class Contender(Located):
     """A study writes `function = "mine.py:mine"` for a kind and its target."""
 
     kind: str
@@ -60,8 +60,8 @@ class Entrant(Located):
         return module, name
 
 
-BUILT_IN = {name: Entrant(kind="builtin", target=name) for name in ALGORITHMS} | {
-    f"{name}-matrix-free": Entrant(kind="builtin", target=name, options={"matrix": False})
+BUILT_IN = {name: Contender(kind="builtin", target=name) for name in ALGORITHMS} | {
+    f"{name}-matrix-free": Contender(kind="builtin", target=name, options={"matrix": False})
     for name, method in ALGORITHMS.items()
     if "matrix" in method.options
 }

@@ -9,7 +9,7 @@ from pydantic import AfterValidator, Discriminator, Field, Tag, create_model, mo
 
 from medbench.bench.schema import AXES, LARGEST, VARIABLES, Cell, Trial
 from medbench.bench.study.claim import Claim
-from medbench.bench.study.contender import BUILT_IN, Entrant
+from medbench.bench.study.contender import BUILT_IN, Contender
 from medbench.clustering.datasets.generators import AnyGenerator
 from medbench.clustering.datasets.spec import DataFile, Model, Names, OneOrMany
 from medbench.clustering.kernels.metrics import METRICS
@@ -92,7 +92,7 @@ class Experiment(create_model("Grid", __base__=Model, **_GRID)):  # type: ignore
         return runs * math.prod(len(self.levels(axis)) for axis in list(AXES)[1:])
 
 
-class Reveal(Model):
+class ThreePanels(Model):
     """A figure that shows how a slower neighbour can make growth look like none."""
 
     experiment: str
@@ -120,10 +120,10 @@ class Study(Model):
     timeout: float = Field(default=60, gt=0, le=1e7)
     threads: int = Field(default=1, ge=1, le=1024)
     data: dict[str, Data] = {}
-    algorithms: dict[str, Entrant] = {}
+    algorithms: dict[str, Contender] = {}
     experiments: dict[str, Experiment] = Field(min_length=1)
     claims: dict[str, Claim] = {}
-    figures: dict[str, Reveal] = {}
+    figures: dict[str, ThreePanels] = {}
 
     @model_validator(mode="after")
     def _is_feasible(self) -> Self:
@@ -135,7 +135,7 @@ class Study(Model):
             raise ValueError(f"the grid has {count:,} trials, and the limit is {MAX_TRIALS:,}")
         return self
 
-    def entrants(self) -> dict[str, Entrant]:
+    def entrants(self) -> dict[str, Contender]:
         """Those that some experiment uses."""
         known = BUILT_IN | self.algorithms
         used = [name for each in self.experiments.values() for name in each.algorithms]

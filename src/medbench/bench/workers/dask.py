@@ -16,12 +16,12 @@ from medbench.bench.schema import Row, Trial
 from medbench.bench.workers import dask_task
 from medbench.errors import InputError, MachineFault
 
-TO_CONNECT = 5  # seconds
-TO_FIND_WORKERS = 600  # a batch queue can be slow to start them
+CONNECT_SECONDS = 5  # seconds
+WAIT_FOR_WORKERS_SECONDS = 600  # a batch queue can be slow to start them
 ATTEMPTS = 4
 
 
-class ClusterSweep:
+class DaskExecutor:
     def __init__(self, plan: Plan, address: str, share_machines: bool) -> None:
         if any(experiment.is_auto for experiment in plan.study.experiments.values()):
             raise InputError(
@@ -37,7 +37,7 @@ class ClusterSweep:
             logging.getLogger(name).setLevel(logging.CRITICAL)
         try:
             resolve_address(self._address)  # a Client that is given a bad one hangs on closing
-            self._client = Client(self._address, timeout=TO_CONNECT, set_as_default=False)
+            self._client = Client(self._address, timeout=CONNECT_SECONDS, set_as_default=False)
         except (OSError, ValueError, RuntimeError) as error:
             raise InputError(f"cannot reach a Dask scheduler at {self._address}: {error}") from None
         return self
@@ -66,8 +66,8 @@ class ClusterSweep:
         while waiting or running:
             if workers := self._workers():
                 last_seen = time.monotonic()
-            elif time.monotonic() - last_seen > TO_FIND_WORKERS:
-                raise InputError(f"the cluster has had no workers for {TO_FIND_WORKERS} s")
+            elif time.monotonic() - last_seen > WAIT_FOR_WORKERS_SECONDS:
+                raise InputError(f"the cluster has had no workers for {WAIT_FOR_WORKERS_SECONDS} s")
             for worker, (replicate, future) in list(running.items()):
                 if worker in workers and not future.done():
                     continue

@@ -19,7 +19,7 @@ from medbench.bench.machine import machine, versions
 from medbench.bench.measuring.task import Entry
 from medbench.bench.plan import Plan
 from medbench.bench.schema import Row, Trial
-from medbench.bench.workers.local import Sweep
+from medbench.bench.workers.local import LocalExecutor
 from medbench.files import write
 
 WORKING = (Status.running, Status.paused)
@@ -48,7 +48,7 @@ def run_replicate(
     with cores, tempfile.TemporaryDirectory() as folder:
         entries = {name: _unpacked(e, files, Path(folder)) for name, e in plan.entries.items()}
         rows = []
-        with Sweep(replace(plan, entries=entries), stop_if_cancelled) as sweep:
+        with LocalExecutor(replace(plan, entries=entries), stop_if_cancelled) as sweep:
             for row in sweep.run(trials, timeouts):
                 stop_if_cancelled()
                 rows.append(row)

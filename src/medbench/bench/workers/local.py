@@ -10,13 +10,13 @@ from pydantic import JsonValue
 
 from medbench.bench.machine import cores, machine
 from medbench.bench.measuring.counting import has_valgrind
-from medbench.bench.measuring.task import Entry, Failure, Outcome, Task
+from medbench.bench.measuring.task import Entry, Failure, Reply, Task
 from medbench.bench.plan import Plan
 from medbench.bench.schedules.forecast import Forecast
 from medbench.bench.schema import BOUND_LIMIT, Row, Status, Trial
 from medbench.bench.workers.supervisor import Worker
 from medbench.clustering.checking import gap_of
-from medbench.clustering.contenders.runner import contender_for
+from medbench.clustering.contenders.runner import runner_for
 from medbench.clustering.datasets.instance import seed_of
 from medbench.errors import InputError, MachineFault
 from medbench.files import encodable, without_folders
@@ -34,14 +34,14 @@ class Allowance(NamedTuple):
     patience: float  # a disturbed call is repeated if it is shorter than this
 
 
-class Sweep:
+class LocalExecutor:
     """Built-in algorithms share a worker. Any other has its own, and spoils no other's rows."""
 
     def __init__(self, plan: Plan, heartbeat: Callable[[], None] = lambda: None) -> None:
         self._plan, self._heartbeat = plan, heartbeat
         self._machine = machine()["id"]
         self.machines: dict[str, dict[str, JsonValue]] = {}  # other than this one
-        self._kinds = {name: contender_for(entry.entrant) for name, entry in plan.entries.items()}
+        self._kinds = {name: runner_for(entry.entrant) for name, entry in plan.entries.items()}
         self._workers: dict[tuple[str | None, bool], Worker] = {}
         self._absent: dict[str, str] = {}
         self._timed_out: dict[Trial, int] = {}
@@ -69,7 +69,7 @@ class Sweep:
         ):
             task = self._task(trial, Allowance(0, 0, 0, 0))
             worker = self._workers.setdefault(key, Worker(1, self._heartbeat, counts=True))
-            worker.in_background(lambda: self._converse(worker, "rehearse", task, math.inf))
+            worker.in_background(lambda: self._converse(worker, "warm_up", task, math.inf))
             self._starting = True
 
     def stop_counting(self) -> None:
@@ -122,11 +122,11 @@ class Sweep:
             return {"status": "skipped", "reason": self._absent[trial.algorithm]}
         if trial.at.n > (smaller := self._timed_out.get(trial.curve, math.inf)):
             return {"status": "skipped", "reason": f"it timed out at n = {smaller:,}"}
-        outcome = self._ask(task.entry, "measure", task, within)
+        reply = self._ask(task.entry, "measure", task, within)
         if self._worker(task.entry).was_frozen:  # as by a laptop's sleep, which sends no signal
-            outcome = self._ask(task.entry, "measure", task, within)
-        if not (failure := outcome.failure):
-            return {"status": "ok"} | outcome.values
+            reply = self._ask(task.entry, "measure", task, within)
+        if not (failure := reply.failure):
+            return {"status": "ok"} | reply.values
         if self._note_absence(task.entry, failure):
             return self._timed(trial, task, within)
         if failure.cause == "slow start":
@@ -146,7 +146,9 @@ class Sweep:
         """Memory and instructions. A failure to get one does not undo the trial."""
         row: Row = {}
         if allowance.weighing and self._kinds[trial.algorithm].in_process:
-            row |= self._ask(task.entry, "weigh", replace(task, timeout=allowance.weighing)).values
+            row |= self._ask(
+                task.entry, "measure_memory", replace(task, timeout=allowance.weighing)
+            ).values
         within_reach = trial.at.n < self._uncountable.get(trial.curve, math.inf)
         if allowance.counting and within_reach and self.can_count(trial.algorithm):
             row |= self._ask(task.entry, "count", task, allowance.counting).values
@@ -179,7 +181,7 @@ class Sweep:
             timeout=study.timeout,
             grace=0 if trial.algorithm in self._slow_starters else GRACE,
             patience=allowance.patience,
-            is_weighed=bool(allowance.weighing),
+            measures_memory=bool(allowance.weighing),
             steadies_allocator=experiment.is_auto,
             expected_bytes=int(self._footprints.of(trial)),
             quality=experiment.quality,
@@ -188,21 +190,19 @@ class Sweep:
             keep_points=bool(experiment.picture) and trial.replicate == 0,
         )
 
-    def _ask(
-        self, entry: Entry | None, method: str, task: Task, within: float = math.inf
-    ) -> Outcome:
+    def _ask(self, entry: Entry | None, method: str, task: Task, within: float = math.inf) -> Reply:
         worker, end = self._worker(entry, counts=method == "count"), monotonic() + within
         if not worker.is_free(within):
-            return Outcome(failure=Failure("timeout", "the budget ran out while Valgrind started"))
-        outcome = self._converse(worker, method, task, end - monotonic())
-        if outcome.failure and outcome.failure.cause == "machine":
-            raise MachineFault(outcome.failure.reason)
-        return outcome
+            return Reply(failure=Failure("timeout", "the budget ran out while Valgrind started"))
+        reply = self._converse(worker, method, task, end - monotonic())
+        if reply.failure and reply.failure.cause == "machine":
+            raise MachineFault(reply.failure.reason)
+        return reply
 
-    def _converse(self, worker: Worker, method: str, task: Task, within: float) -> Outcome:
+    def _converse(self, worker: Worker, method: str, task: Task, within: float) -> Reply:
         end = monotonic() + within
-        outcome = worker.provide(task.dataset, self._plan.sources[task.dataset], within)
-        return outcome if outcome.failure else worker.ask(method, task, within=end - monotonic())
+        reply = worker.provide(task.dataset, self._plan.sources[task.dataset], within)
+        return reply if reply.failure else worker.ask(method, task, within=end - monotonic())
 
     def _worker(self, entry: Entry | None, counts: bool = False) -> Worker:
         key = entry.name if entry and self._kinds[entry.name].allocates_natively else None, counts

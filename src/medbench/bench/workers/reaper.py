@@ -1,7 +1,7 @@
 """Stands between medbench and a worker, so that nothing the worker starts outlives either.
 
 A kernel that is running sees no signal and no closed pipe, so the worker cannot do this itself.
-The guardian's standard input is a lifeline: it closes when medbench ends, even by `kill -9`.
+The reaper's standard input is a lifeline: it closes when medbench ends, even by `kill -9`.
 """
 
 import ctypes
@@ -36,7 +36,7 @@ def guard(connection: int, scratch: str, wrapper: list[str]) -> int:
         stdin=subprocess.DEVNULL,
         stdout=subprocess.DEVNULL,
         env=os.environ | {"TMPDIR": scratch},
-        process_group=0,  # a contender that signals its own group must not hit the guardian
+        process_group=0,  # a contender that signals its own group must not hit the reaper
     )
     os.close(connection)
     try:

@@ -20,7 +20,7 @@ import psutil
 
 from medbench.bench.machine import run_delay
 from medbench.bench.measuring.counting import PROCESSOR_OVERRIDES, VALGRIND
-from medbench.bench.measuring.task import Failure, Outcome, Stage
+from medbench.bench.measuring.task import Failure, Reply, Stage
 from medbench.clustering.datasets.instance import Source
 from medbench.errors import MachineFault
 
@@ -36,13 +36,13 @@ class Worker:
 
     def __init__(self, threads: int, heartbeat: Callable[[], None], counts: bool = False) -> None:
         self._threads, self._heartbeat, self._counts = threads, heartbeat, counts
-        self._guardian: subprocess.Popen[bytes] | None = None
+        self._reaper: subprocess.Popen[bytes] | None = None
         self._connection: Connection
         self._pid = 0
         self._datasets: set[str] = set()
         self._paused: list[psutil.Process] = []
         self._stderr: deque[bytes] = deque(maxlen=256)
-        self._errand: Thread | None = None
+        self._background_thread: Thread | None = None
         self._is_recalled = False
         self.was_frozen = False  # during the last request
 
@@ -53,43 +53,43 @@ class Worker:
             with suppress(Exception):
                 requests()
 
-        self._errand = Thread(target=run, daemon=True)
-        self._errand.start()
+        self._background_thread = Thread(target=run, daemon=True)
+        self._background_thread.start()
 
     def is_free(self, within: float = 0) -> bool:
-        if self._errand and self._errand is not current_thread():
-            self._errand.join(None if within == math.inf else within)
-            return not self._errand.is_alive()
+        if self._background_thread and self._background_thread is not current_thread():
+            self._background_thread.join(None if within == math.inf else within)
+            return not self._background_thread.is_alive()
         return True
 
-    def provide(self, dataset: str, source: Source, within: float) -> Outcome:
+    def provide(self, dataset: str, source: Source, within: float) -> Reply:
         if dataset in self._datasets:
-            return Outcome()
-        if not (outcome := self.ask("keep", dataset, source, within=within)).failure:
+            return Reply()
+        if not (reply := self.ask("keep", dataset, source, within=within)).failure:
             self._datasets.add(dataset)
-        return outcome
+        return reply
 
-    def ask(self, method: str, *arguments: object, within: float = math.inf) -> Outcome:
-        """The outcome of `Bench.method`. `within` limits the request; each stage has its own."""
+    def ask(self, method: str, *arguments: object, within: float = math.inf) -> Reply:
+        """The reply of `Session.method`. `within` limits the request; each stage has its own."""
         self._stderr.clear()
         self.was_frozen = False
-        outcome = self._converse(method, arguments, monotonic() + within)
-        if not outcome.failure or outcome.failure.cause == "too large":
-            return outcome
+        reply = self._converse(method, arguments, monotonic() + within)
+        if not reply.failure or reply.failure.cause == "too large":
+            return reply
         _require_room()
         sleep(0.02)  # the last of its stderr is still in the pipe
         stderr = b"".join(self._stderr.copy()).decode(errors="replace")[-STDERR_TAIL:]
-        return Outcome(failure=replace(outcome.failure, stderr=stderr.strip() or None))
+        return Reply(failure=replace(reply.failure, stderr=stderr.strip() or None))
 
-    def _converse(self, method: str, arguments: tuple[object, ...], end: float) -> Outcome:
-        stage, is_new = STARTING, not self._guardian
+    def _converse(self, method: str, arguments: tuple[object, ...], end: float) -> Reply:
+        stage, is_new = STARTING, not self._reaper
         self._start() if is_new else self._wake()
         try:
             if not is_new:
                 self._connection.send((method, arguments))
             while self._answers_within(stage, end):
                 message = self._connection.recv()
-                if isinstance(message, Outcome):
+                if isinstance(message, Reply):
                     return message
                 if isinstance(message, int):  # its greeting
                     self._pid = message
@@ -99,12 +99,12 @@ class Worker:
                     stage = message
         except (EOFError, ConnectionError):
             ending = _ending(self.stop(dying=True))
-            return Outcome(failure=Failure("contender", f"{ending} during {stage.name}"))
+            return Reply(failure=Failure("contender", f"{ending} during {stage.name}"))
         self.stop()
         if monotonic() > end:
-            return Outcome(failure=Failure("timeout", f"the budget ran out during {stage.name}"))
+            return Reply(failure=Failure("timeout", f"the budget ran out during {stage.name}"))
         reason = f"{stage.name} took over {stage.seconds:.3g} s"
-        return Outcome(failure=Failure("slow start" if stage.is_warm_up else "timeout", reason))
+        return Reply(failure=Failure("slow start" if stage.is_warm_up else "timeout", reason))
 
     def _answers_within(self, stage: Stage, end: float) -> bool:
         """Time in which the worker was stopped, or waited for a processor, does not count."""
@@ -121,25 +121,25 @@ class Worker:
 
     def pause(self) -> None:
         """Stop whatever a contender left running from slowing the next one."""
-        if self._guardian and not self._paused and self.is_free():
+        if self._reaper and not self._paused and self.is_free():
             with suppress(psutil.Error):
-                self._paused = psutil.Process(self._guardian.pid).children(recursive=True)
+                self._paused = psutil.Process(self._reaper.pid).children(recursive=True)
             self._signal(signal.SIGSTOP)
 
     def stop(self, dying: bool = False) -> int:
         """Kill the worker and all that it started. Returns its exit status."""
         self._is_recalled = True
         self.is_free(math.inf)
-        guardian, self._guardian, self._is_recalled = self._guardian, None, False
+        reaper, self._reaper, self._is_recalled = self._reaper, None, False
         self._datasets, self._paused = set(), []
-        if not guardian:
+        if not reaper:
             return 0
         if dying:
             with suppress(subprocess.TimeoutExpired):
-                guardian.wait(2)
-        status, _ = guardian.communicate()  # this closes the lifeline
+                reaper.wait(2)
+        status, _ = reaper.communicate()  # this closes the lifeline
         self._connection.close()
-        return int(status or guardian.returncode)
+        return int(status or reaper.returncode)
 
     def _signal(self, number: int) -> None:
         for process in self._paused:
@@ -163,7 +163,7 @@ class Worker:
         ]
         complaints, stderr = os.pipe()
         with theirs:
-            self._guardian = subprocess.Popen(
+            self._reaper = subprocess.Popen(
                 [*command, scratch, *(VALGRIND if self._counts else [])],
                 pass_fds=[theirs.fileno()],
                 stdin=subprocess.PIPE,

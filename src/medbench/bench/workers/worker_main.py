@@ -8,10 +8,10 @@ from multiprocessing.connection import Connection
 from pathlib import Path
 
 from medbench.bench.measuring.memory import warm_allocator
-from medbench.bench.measuring.session import Bench
-from medbench.bench.measuring.task import Failure, Outcome
+from medbench.bench.measuring.session import Session
+from medbench.bench.measuring.task import Failure, Reply
 from medbench.bench.measuring.timing import notice_pauses
-from medbench.clustering.contenders.runner import Fault, NotInstalled
+from medbench.clustering.contenders.runner import ContenderFault, NotInstalled
 from medbench.errors import InputError, TooLarge
 
 NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
@@ -30,15 +30,15 @@ def serve(connection: Connection) -> None:
     warm_allocator()
     send(worker)
     sys.path += [folder for folder in connection.recv() if folder not in sys.path]
-    bench = Bench(announce=send)
+    bench = Session(announce=send)
     while True:
         method, arguments = connection.recv()
         try:
-            outcome = Outcome(getattr(bench, method)(*arguments))
+            reply = Reply(getattr(bench, method)(*arguments))
         except BaseException as error:  # a contender may raise anything, SystemExit included
             sys.stderr.flush()
-            outcome = Outcome(failure=_failure(error))
-        send(outcome)
+            reply = Reply(failure=_failure(error))
+        send(reply)
 
 
 def _failure(error: BaseException) -> Failure:
@@ -48,7 +48,7 @@ def _failure(error: BaseException) -> Failure:
         return Failure("too large", str(error))
     if isinstance(error, NotInstalled):
         return Failure("not installed", str(error))
-    if isinstance(error, Fault):
+    if isinstance(error, ContenderFault):
         return Failure("contender", str(error))
     summary = traceback.TracebackException.from_exception(error)
     theirs = [frame for frame in summary.stack if not frame.filename.startswith(PACKAGE)]

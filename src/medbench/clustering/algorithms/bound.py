@@ -11,7 +11,7 @@ from medbench.clustering.algorithms import fasterpam
 from medbench.clustering.kernels.jit import kernel
 from medbench.clustering.kernels.nearest import assign
 from medbench.clustering.kernels.pricing import MARGIN, price, total
-from medbench.clustering.kernels.rows import Rows, segment
+from medbench.clustering.kernels.rows import DistanceRows, segment
 from medbench.clustering.kernels.work import Work
 
 STEPS = 1500
@@ -20,7 +20,7 @@ SHORTEST = 1e-4
 CLOSE_ENOUGH = 1e-6
 
 
-def lagrangian_bound(rows: Rows, k: int, work: Work) -> float:
+def lagrangian_bound(rows: DistanceRows, k: int, work: Work) -> float:
     medoids = fasterpam.solve(rows, k, np.random.default_rng(0), work).medoids
     prices = assign(rows, medoids, work)[1].astype(float)
     ascent, target = (
@@ -41,7 +41,7 @@ class Ascent:
 
     def __init__(
         self,
-        rows: Rows,
+        rows: DistanceRows,
         k: int,
         candidates: np.ndarray,
         groups: np.ndarray,
@@ -114,7 +114,7 @@ def best_allowed(ranked: np.ndarray, groups: np.ndarray, k: int) -> np.ndarray:
 
 @kernel
 def _move(
-    rows: Rows, medoids: np.ndarray, prices: np.ndarray, direction: np.ndarray, reach: float
+    rows: DistanceRows, medoids: np.ndarray, prices: np.ndarray, direction: np.ndarray, reach: float
 ) -> float:
     """Unserved points get dearer, and those served twice cheaper. Returns the total rise."""
     buffer, norm, rise = np.empty(rows.n, rows.values.dtype), 0.0, 0.0

@@ -5,15 +5,15 @@ import numpy as np
 from medbench.clustering.algorithms import pam
 from medbench.clustering.algorithms.result import Clustering
 from medbench.clustering.algorithms.seeding import Init
-from medbench.clustering.kernels.matrix import store
+from medbench.clustering.kernels.matrix import store_matrix
 from medbench.clustering.kernels.nearest import assign
 from medbench.clustering.kernels.pricing import improves, total
-from medbench.clustering.kernels.rows import Rows, among
+from medbench.clustering.kernels.rows import DistanceRows, among
 from medbench.clustering.kernels.work import Work
 
 
 def solve(
-    rows: Rows,
+    rows: DistanceRows,
     k: int,
     rng: np.random.Generator,
     work: Work,
@@ -28,7 +28,7 @@ def solve(
     for _ in range(samples):
         with work.distances:
             sample = _draw(rows.n, size, best.medoids, rng)
-            matrix = store(among(rows, sample), work)
+            matrix = store_matrix(among(rows, sample), work)
         start = sample.searchsorted(best.medoids) if given else init
         found = pam.solve(matrix, k, rng, work, init=start, max_iter=max_iter)
         passes, converged = passes + (found.iterations or 0), converged and bool(found.converged)

@@ -4,10 +4,10 @@ import numpy as np
 
 from medbench.clustering.algorithms.catalogue import TRUE_METRICS, Algorithm, Options
 from medbench.clustering.algorithms.result import Clustering
-from medbench.clustering.kernels.matrix import store
+from medbench.clustering.kernels.matrix import store_matrix
 from medbench.clustering.kernels.memory import fits, require_matrix
 from medbench.clustering.kernels.metrics import METRICS
-from medbench.clustering.kernels.rows import Rows, rows_of
+from medbench.clustering.kernels.rows import DistanceRows, rows_of
 from medbench.clustering.kernels.validation import check_triangles
 from medbench.clustering.kernels.work import Work
 from medbench.errors import TooLarge
@@ -21,13 +21,13 @@ def run(
     rng: np.random.Generator,
     threads: int,
     options: Options,
-) -> tuple[Clustering, Rows]:
+) -> tuple[Clustering, DistanceRows]:
     """Nothing is checked or scored. The rows are those of the data, without any matrix."""
     passed_on = {name: value for name, value in options.items() if name != "matrix"}
     with Work(threads) as work:
         with work.distances:
             given = rows_of(data, metric)
-            rows = store(given, work) if method.stores_matrix(options) else given
+            rows = store_matrix(given, work) if method.stores_matrix(options) else given
         result = method.solve(rows, k, rng, work, **passed_on)
     result.operations, result.iterate_operations = work.operations, work.passes.operations
     result.distance_seconds, result.init_seconds = work.distances.seconds, work.start.seconds
@@ -41,7 +41,7 @@ def bound(data: np.ndarray, k: int, metric: str, threads: int) -> float:
     # A bound must hold for the true distances, so they are not rounded to float32.
     rows = rows_of(data if metric == "precomputed" else data.astype(float, copy=False), metric)
     with Work(threads) as work:
-        return lagrangian_bound(store(rows, work) if fits(8 * rows.n**2) else rows, k, work)
+        return lagrangian_bound(store_matrix(rows, work) if fits(8 * rows.n**2) else rows, k, work)
 
 
 def admit(method: Algorithm, n: int, metric: str, options: Options, itemsize: int = 8) -> int:

@@ -15,7 +15,7 @@ from medbench.clustering.algorithms.bound import Ascent, best_allowed
 from medbench.clustering.algorithms.k_median_model import solve_model
 from medbench.clustering.algorithms.result import Clustering
 from medbench.clustering.kernels.nearest import assign
-from medbench.clustering.kernels.rows import Rows
+from medbench.clustering.kernels.rows import DistanceRows
 from medbench.clustering.kernels.work import Work
 
 PROVED = 1e-9  # a cost within this share of the bound is optimal
@@ -31,11 +31,13 @@ class Node(NamedTuple):
 
 
 def solve(
-    rows: Rows, k: int, rng: np.random.Generator, work: Work, time_limit: float = np.inf
+    rows: DistanceRows, k: int, rng: np.random.Generator, work: Work, time_limit: float = np.inf
 ) -> Clustering:
     """`converged` is true only when the result is proved optimal."""
     with work.passes:
-        search = Search(rows, k, rng, work, monotonic() + time_limit - work.distances.seconds)
+        search = BranchAndBound(
+            rows, k, rng, work, monotonic() + time_limit - work.distances.seconds
+        )
         is_proved = search.run()
         labels, _ = assign(rows, search.medoids, work)
     return Clustering(
@@ -43,9 +45,9 @@ def solve(
     )
 
 
-class Search:
+class BranchAndBound:
     def __init__(
-        self, rows: Rows, k: int, rng: np.random.Generator, work: Work, deadline: float
+        self, rows: DistanceRows, k: int, rng: np.random.Generator, work: Work, deadline: float
     ) -> None:
         self._rows, self._k, self._rng, self._work, self._deadline = rows, k, rng, work, deadline
         self._is_whole = all((row == np.rint(row)).all() for row in rows.values)

@@ -7,22 +7,22 @@ from medbench.clustering.algorithms.seeding import Init, choose_start
 from medbench.clustering.kernels.jit import kernel
 from medbench.clustering.kernels.nearest import assign
 from medbench.clustering.kernels.pricing import MARGIN, added_up, first_lowest, improves
-from medbench.clustering.kernels.rows import Rows, segment, table
+from medbench.clustering.kernels.rows import DistanceRows, copy_rows, segment
 from medbench.clustering.kernels.simd import borrowed
 from medbench.clustering.kernels.swaps import (
     FEW,
-    Books,
+    SwapCache,
     cost_after,
     count_below,
     enter_swap,
-    open_books,
+    new_swap_cache,
     price_swaps,
 )
 from medbench.clustering.kernels.work import LARGEST_SHARE, SMALLEST_SHARE, Work
 
 
 def solve(
-    rows: Rows,
+    rows: DistanceRows,
     k: int,
     rng: np.random.Generator,
     work: Work,
@@ -31,7 +31,7 @@ def solve(
 ) -> Clustering:
     medoids = choose_start(init, rows, k, rng, work)
     with work.passes:
-        search = Search(medoids, table(rows, medoids, work), rows.n, max_iter)
+        search = Search(medoids, copy_rows(rows, medoids, work), rows.n, max_iter)
         while search.goes_on:
             search.try_candidates(rows, 0, work)
         labels, _ = assign(rows, medoids, work)
@@ -42,7 +42,7 @@ class Search:
     """Candidates come round in turn, until a whole round since the last swap brings nothing."""
 
     def __init__(self, medoids: np.ndarray, to_medoids: np.ndarray, n: int, max_iter: int) -> None:
-        self._medoids, self._books = medoids, Books(*open_books(to_medoids))
+        self._medoids, self._cache = medoids, SwapCache(*new_swap_cache(to_medoids))
         self._n, self._last_turn = n, max_iter * n
         self.turn, self._stop = 0, n
 
@@ -50,7 +50,7 @@ class Search:
     def goes_on(self) -> bool:
         return self.turn < self._stop and self.turn < self._last_turn
 
-    def try_candidates(self, rows: Rows, first: int, work: Work) -> None:
+    def try_candidates(self, rows: DistanceRows, first: int, work: Work) -> None:
         """Take some turns. `rows` holds the rows of the candidates from `first` on."""
         count = len(rows.points) if len(rows.points) < self._n else self._last_turn
         end = min(self._last_turn, self.turn - self.turn % self._n + first + count)
@@ -58,7 +58,7 @@ class Search:
 
         def take_turns(start: int, may_swap: bool) -> tuple[int, int, int]:
             turns = start, min(start + step, end), self._stop, self._n, first
-            return _take_turns(rows, self._medoids, self._books, *turns, may_swap)
+            return _take_turns(rows, self._medoids, self._cache, *turns, may_swap)
 
         if work.threads > 1 and self._stop - self.turn < self._n - step // 2:
             # Swaps have grown scarce, so threads look ahead. What they price beyond the first
@@ -84,9 +84,9 @@ class Search:
 
 @kernel
 def _take_turns(
-    rows: Rows,
+    rows: DistanceRows,
     medoids: np.ndarray,
-    books: Books,
+    cache: SwapCache,
     turn: int,
     end: int,
     stop: int,
@@ -95,8 +95,8 @@ def _take_turns(
     may_swap: bool,
 ) -> tuple[int, int, int]:
     """Make each improving swap at once, or halt before it. Returns turn, stop and operations."""
-    rows, books = borrowed(rows), borrowed(books)
-    k, cost, operations = len(medoids), added_up(books.nearest), 0
+    rows, cache = borrowed(rows), borrowed(cache)
+    k, cost, operations = len(medoids), added_up(cache.nearest), 0
     buffer, near = np.empty(rows.n, rows.values.dtype), np.empty(rows.n + 1, np.uint32)
     changes, is_medoid = np.empty(max(k, FEW)), np.zeros(n, np.bool_)
     for medoid in medoids:
@@ -106,7 +106,7 @@ def _take_turns(
         if is_medoid[candidate]:
             continue
         distances = segment(rows, candidate - first, np.int64(0), buffer)
-        shared = price_swaps(distances, books, changes, near)
+        shared = price_swaps(distances, cache, changes, near)
         if not count_below(changes[:k], -MARGIN * cost - shared):
             operations += rows.n
             continue
@@ -117,8 +117,8 @@ def _take_turns(
         slot = first_lowest(changes[:k])
         operations += 2 * rows.n
         # Gains and losses can cancel badly, so a plain sum has the last word.
-        if improves(cost_after(distances, books, slot), cost):
+        if improves(cost_after(distances, cache, slot), cost):
             is_medoid[medoids[slot]], is_medoid[candidate], medoids[slot] = False, True, candidate
-            operations += enter_swap(distances, books, slot, near)
-            cost, stop = added_up(books.nearest), turn - 1 + n
+            operations += enter_swap(distances, cache, slot, near)
+            cost, stop = added_up(cache.nearest), turn - 1 + n
     return turn, stop, operations

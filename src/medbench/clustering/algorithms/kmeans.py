@@ -8,12 +8,12 @@ from medbench.clustering.kernels.centres import Labeller
 from medbench.clustering.kernels.metrics import SQEUCLIDEAN
 from medbench.clustering.kernels.nearest import to_places
 from medbench.clustering.kernels.pricing import improves
-from medbench.clustering.kernels.rows import Rows
+from medbench.clustering.kernels.rows import DistanceRows
 from medbench.clustering.kernels.work import Work
 
 
 def solve(
-    rows: Rows,
+    rows: DistanceRows,
     k: int,
     rng: np.random.Generator,
     work: Work,

@@ -10,13 +10,13 @@ from medbench.clustering.algorithms.k_median_model import solve_model
 from medbench.clustering.algorithms.result import Clustering
 from medbench.clustering.algorithms.seeding import build
 from medbench.clustering.kernels.nearest import assign
-from medbench.clustering.kernels.rows import Rows, table
+from medbench.clustering.kernels.rows import DistanceRows, copy_rows
 from medbench.clustering.kernels.work import Work
 
 
-def solve(rows: Rows, k: int, rng: np.random.Generator, work: Work) -> Clustering:
+def solve(rows: DistanceRows, k: int, rng: np.random.Generator, work: Work) -> Clustering:
     with work.start:
-        matrix = table(rows, np.arange(rows.n), work).astype(float, copy=False)
+        matrix = copy_rows(rows, np.arange(rows.n), work).astype(float, copy=False)
         relaxed = solve_model(matrix, k, is_integral=False)
         if not relaxed.optimal:
             raise RuntimeError("the solver stopped before it had solved the relaxation")

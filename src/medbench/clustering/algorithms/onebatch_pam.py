@@ -10,12 +10,12 @@ from medbench.clustering.algorithms.result import Clustering
 from medbench.clustering.algorithms.seeding import Init, choose_start
 from medbench.clustering.kernels.batch import Batch
 from medbench.clustering.kernels.nearest import assign
-from medbench.clustering.kernels.rows import Rows
+from medbench.clustering.kernels.rows import DistanceRows
 from medbench.clustering.kernels.work import Work
 
 
 def solve(
-    rows: Rows,
+    rows: DistanceRows,
     k: int,
     rng: np.random.Generator,
     work: Work,

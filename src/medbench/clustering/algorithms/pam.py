@@ -9,15 +9,15 @@ from medbench.clustering.kernels.pricing import (
     first_lowest,
     improves,
     nearest_without,
-    others,
+    non_medoids,
     price,
 )
-from medbench.clustering.kernels.rows import Rows, table
+from medbench.clustering.kernels.rows import DistanceRows, copy_rows
 from medbench.clustering.kernels.work import Work
 
 
 def solve(
-    rows: Rows,
+    rows: DistanceRows,
     k: int,
     rng: np.random.Generator,
     work: Work,
@@ -35,12 +35,12 @@ def solve(
     return Clustering(labels=labels, medoids=medoids, iterations=passes, converged=converged)
 
 
-def _make_best_swap(rows: Rows, medoids: np.ndarray, swap: str, work: Work) -> bool:
+def _make_best_swap(rows: DistanceRows, medoids: np.ndarray, swap: str, work: Work) -> bool:
     """Price every (medoid, candidate) exchange: k(n-k) swaps at O(n) each."""
-    candidates = others(rows.n, medoids)
+    candidates = non_medoids(rows.n, medoids)
     if not len(candidates):
         return False
-    without, cost = nearest_without(table(rows, medoids, work))
+    without, cost = nearest_without(copy_rows(rows, medoids, work))
     if swap == "all":
         costs = price(rows, candidates, without, work)
     else:

@@ -6,13 +6,13 @@ from medbench.clustering.algorithms.result import Clustering
 from medbench.clustering.algorithms.seeding import Init, choose_start
 from medbench.clustering.kernels.jit import kernel
 from medbench.clustering.kernels.nearest import assign
-from medbench.clustering.kernels.pricing import first_lowest, improves, others
-from medbench.clustering.kernels.rows import Rows
+from medbench.clustering.kernels.pricing import first_lowest, improves, non_medoids
+from medbench.clustering.kernels.rows import DistanceRows
 from medbench.clustering.kernels.work import Work
 
 
 def solve(
-    rows: Rows,
+    rows: DistanceRows,
     k: int,
     rng: np.random.Generator,
     work: Work,
@@ -23,7 +23,7 @@ def solve(
     with work.passes:
         passes, converged = 0, False
         while passes < max_iter and not converged:
-            passes, candidates, costs = passes + 1, others(n, medoids), np.empty((n - k, k))
+            passes, candidates, costs = passes + 1, non_medoids(n, medoids), np.empty((n - k, k))
             work.share(_try_swaps, n - k, costs.size * n * k, matrix, medoids, candidates, costs)
             work.operations += n * k
             best, slot = divmod(first_lowest(costs.ravel()), k)

@@ -7,12 +7,12 @@ from medbench.clustering.algorithms.seeding import Init, choose_start
 from medbench.clustering.kernels.medoids import Scores, medoids_of
 from medbench.clustering.kernels.nearest import assign
 from medbench.clustering.kernels.pricing import improves, total
-from medbench.clustering.kernels.rows import Rows
+from medbench.clustering.kernels.rows import DistanceRows
 from medbench.clustering.kernels.work import Work
 
 
 def solve(
-    rows: Rows,
+    rows: DistanceRows,
     k: int,
     rng: np.random.Generator,
     work: Work,
@@ -23,7 +23,7 @@ def solve(
 
 
 def alternate(
-    rows: Rows, medoids: np.ndarray, scores: Scores | None, max_iter: int, work: Work
+    rows: DistanceRows, medoids: np.ndarray, scores: Scores | None, max_iter: int, work: Work
 ) -> Clustering:
     with work.passes:
         labels, nearest = assign(rows, medoids, work)

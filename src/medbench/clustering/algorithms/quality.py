@@ -7,11 +7,11 @@ import numpy as np
 
 from medbench.clustering.algorithms.trimed import mean_distances
 from medbench.clustering.kernels.centres import add_points
-from medbench.clustering.kernels.matrix import Gauge
+from medbench.clustering.kernels.matrix import SampleDistances
 from medbench.clustering.kernels.medoids import medoids_of
 from medbench.clustering.kernels.metrics import EUCLIDEAN, MANHATTAN, SQEUCLIDEAN
 from medbench.clustering.kernels.nearest import assign, to_own, to_places
-from medbench.clustering.kernels.rows import Rows, among, frozen
+from medbench.clustering.kernels.rows import DistanceRows, among, frozen
 from medbench.clustering.kernels.work import Work
 
 MOST_POINTS = 999_999  # in a search for medoids
@@ -20,7 +20,7 @@ WHOLE_SILHOUETTE = 10_000  # points; beyond this it is sampled
 JUDGED, REFERENCES = 4000, 20_000  # a sampled silhouette errs by about 0.005
 
 
-def own_medoids(rows: Rows, labels: np.ndarray) -> np.ndarray | None:
+def own_medoids(rows: DistanceRows, labels: np.ndarray) -> np.ndarray | None:
     """Each cluster's medoid, or None where that is too dear."""
     if len(kept := np.flatnonzero(labels >= 0)) < len(labels):
         medoids = own_medoids(among(rows, kept), labels[kept])
@@ -40,7 +40,7 @@ def own_medoids(rows: Rows, labels: np.ndarray) -> np.ndarray | None:
     return medoids_of(rows, labels, len(sizes), Work(), scores)
 
 
-def to_medoids(rows: Rows, labels: np.ndarray, medoids: np.ndarray) -> np.ndarray:
+def to_medoids(rows: DistanceRows, labels: np.ndarray, medoids: np.ndarray) -> np.ndarray:
     """Noise pays the distance to its nearest medoid, so that leaving a point out saves nothing."""
     if labels.min() < 0:
         with Work() as work:
@@ -68,7 +68,7 @@ class Silhouette(NamedTuple):
     sample: int | None  # the points judged, if not all
 
 
-def silhouette(rows: Rows, labels: np.ndarray) -> Silhouette | None:
+def silhouette(rows: DistanceRows, labels: np.ndarray) -> Silhouette | None:
     """Rousseeuw's mean silhouette, where noise and lone points score 0. It needs two clusters."""
     references = judged = np.flatnonzero(labels >= 0)
     share, is_sampled = len(judged) / rows.n, len(judged) > WHOLE_SILHOUETTE
@@ -81,9 +81,9 @@ def silhouette(rows: Rows, labels: np.ndarray) -> Silhouette | None:
         return None
     total = 0.0
     with Work() as work:
-        gauge = Gauge(rows, references, work)
+        to_sample = SampleDistances(rows, references, work)
         for block in np.array_split(judged, 1 + len(judged) // 128):
-            sums = np.add.reduceat(gauge.measure(block), starts, axis=1).astype(float)
+            sums = np.add.reduceat(to_sample.measure(block), starts, axis=1).astype(float)
             each, own = np.arange(len(block)), names.searchsorted(labels[block])
             within = sums[each, own] / np.maximum(sizes[own] - 1, 1)
             sums[each, own] = np.inf

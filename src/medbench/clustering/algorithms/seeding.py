@@ -4,15 +4,15 @@ import numpy as np
 
 from medbench.clustering.kernels.jit import kernel
 from medbench.clustering.kernels.metrics import SQEUCLIDEAN
-from medbench.clustering.kernels.pricing import added_up, first_lowest, others, price
-from medbench.clustering.kernels.rows import Rows, segment, table
+from medbench.clustering.kernels.pricing import added_up, first_lowest, non_medoids, price
+from medbench.clustering.kernels.rows import DistanceRows, copy_rows, segment
 from medbench.clustering.kernels.work import Work, stripes
 
 Init = str | np.ndarray
 
 
 def choose_start(
-    init: Init, rows: Rows, k: int, rng: np.random.Generator, work: Work
+    init: Init, rows: DistanceRows, k: int, rng: np.random.Generator, work: Work
 ) -> np.ndarray:
     with work.start:
         if not isinstance(init, str):
@@ -26,21 +26,21 @@ def choose_start(
         return rng.choice(rows.n, k, replace=False)
 
 
-def build(rows: Rows, k: int, work: Work, given: np.ndarray | None = None) -> np.ndarray:
+def build(rows: DistanceRows, k: int, work: Work, given: np.ndarray | None = None) -> np.ndarray:
     """PAM's BUILD: add the point that lowers the cost most, until there are k."""
     medoids, nearest = np.empty(0, np.int64), np.full((1, rows.n), np.inf, rows.values.dtype)
     if given is not None:
-        medoids, nearest = given, table(rows, given, work).min(axis=0, keepdims=True)
+        medoids, nearest = given, copy_rows(rows, given, work).min(axis=0, keepdims=True)
     while len(medoids) < k:
-        candidates = others(rows.n, medoids)
+        candidates = non_medoids(rows.n, medoids)
         best = first_lowest(price(rows, candidates, nearest, work).ravel())
         medoids = np.concatenate((medoids, candidates[best : best + 1]))
-        np.minimum(nearest, table(rows, medoids[-1:], work), out=nearest)
+        np.minimum(nearest, copy_rows(rows, medoids[-1:], work), out=nearest)
     return medoids
 
 
 @kernel
-def _add_shares(rows: Rows, shares: np.ndarray, first: int, last: int) -> int:
+def _add_shares(rows: DistanceRows, shares: np.ndarray, first: int, last: int) -> int:
     buffer, operations = np.empty(rows.n, rows.values.dtype), 0
     for stripe in range(first, last):
         share = shares[stripe]
@@ -54,7 +54,7 @@ def _add_shares(rows: Rows, shares: np.ndarray, first: int, last: int) -> int:
     return operations
 
 
-def most_central(rows: Rows, k: int, work: Work) -> np.ndarray:
+def most_central(rows: DistanceRows, k: int, work: Work) -> np.ndarray:
     """Park and Jun's start: the k smallest v_j = sum over i of d_ij / (sum over l of d_il)."""
     shares = np.zeros((stripes(rows.n), rows.n))
     work.share(_add_shares, len(shares), rows.n**2, rows, shares)
@@ -65,16 +65,16 @@ def most_central(rows: Rows, k: int, work: Work) -> np.ndarray:
     return medoids
 
 
-def plus_plus(rows: Rows, k: int, rng: np.random.Generator, work: Work) -> np.ndarray:
+def plus_plus(rows: DistanceRows, k: int, rng: np.random.Generator, work: Work) -> np.ndarray:
     """k-means++: draw each point in proportion to its squared distance from those so far."""
     chosen, nearest = np.empty(k, np.int64), np.full(rows.n, np.inf)
     chosen[0] = rng.integers(rows.n)
     for slot in range(1, k):
-        np.minimum(nearest, table(rows, chosen[slot - 1 : slot], work)[0], out=nearest)
+        np.minimum(nearest, copy_rows(rows, chosen[slot - 1 : slot], work)[0], out=nearest)
         nearest[chosen[slot - 1]] = 0
         weights = np.cumsum(nearest if rows.fold == SQEUCLIDEAN else nearest * nearest)
         if weights[-1] > 0:
             chosen[slot] = weights.searchsorted(rng.random() * weights[-1], side="right")
         else:  # only duplicates of chosen points are left
-            chosen[slot] = rng.choice(others(rows.n, chosen[:slot]))
+            chosen[slot] = rng.choice(non_medoids(rows.n, chosen[:slot]))
     return chosen

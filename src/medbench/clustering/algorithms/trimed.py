@@ -9,13 +9,13 @@ from medbench.clustering.algorithms.result import Clustering
 from medbench.clustering.algorithms.seeding import Init, choose_start
 from medbench.clustering.kernels.jit import kernel
 from medbench.clustering.kernels.pricing import added_up
-from medbench.clustering.kernels.rows import Rows, segment
+from medbench.clustering.kernels.rows import DistanceRows, segment
 from medbench.clustering.kernels.validation import ROUNDING
 from medbench.clustering.kernels.work import Work
 
 
 def solve(
-    rows: Rows,
+    rows: DistanceRows,
     k: int,
     rng: np.random.Generator,
     work: Work,
@@ -27,7 +27,7 @@ def solve(
 
 
 def mean_distances(
-    rng: np.random.Generator, rows: Rows, bounds: np.ndarray, work: Work
+    rng: np.random.Generator, rows: DistanceRows, bounds: np.ndarray, work: Work
 ) -> np.ndarray:
     """Infinite for the points that were ruled out."""
     # The expected cost rests on visiting each cluster's points in random order.
@@ -39,7 +39,12 @@ def mean_distances(
 
 @kernel
 def _eliminate(
-    rows: Rows, bounds: np.ndarray, visits: np.ndarray, means: np.ndarray, first: int, last: int
+    rows: DistanceRows,
+    bounds: np.ndarray,
+    visits: np.ndarray,
+    means: np.ndarray,
+    first: int,
+    last: int,
 ) -> int:
     """Fill in the mean distance of every point that might be its cluster's medoid."""
     operations = 0

@@ -5,18 +5,18 @@ from functools import cached_property
 import numpy as np
 
 from medbench.clustering.algorithms.catalogue import ALGORITHMS, Algorithm, look_up
-from medbench.clustering.contenders.runner import Contender, Job
+from medbench.clustering.contenders.runner import Job, Runner
 from medbench.errors import InputError
 
 
-class Kind(Contender):
+class Kind(Runner):
     is_foreign = False
 
     @cached_property
     def _method(self) -> Algorithm:
         return ALGORITHMS[str(self.entrant.target)]
 
-    def vet(self, metric: str) -> None:
+    def validate(self, metric: str) -> None:
         options = self.entrant.options
         look_up(str(self.entrant.target), metric, options)
         if self.entrant.needs_matrix:
@@ -26,7 +26,7 @@ class Kind(Contender):
         if options.get("matrix", True) is None:
             raise InputError("in a study matrix is true or false")
 
-    def load(self, metric: str) -> Contender:
+    def load(self, metric: str) -> Runner:
         from medbench.clustering.algorithms import dispatch  # only a worker needs Numba
 
         self._dispatch = dispatch

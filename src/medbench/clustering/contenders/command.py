@@ -20,10 +20,10 @@ from medbench.bench.machine import run_delay
 from medbench.clustering.algorithms.result import Clustering
 from medbench.clustering.contenders.runner import (
     Call,
-    Contender,
-    Fault,
+    ContenderFault,
     Job,
     NotInstalled,
+    Runner,
     SelfTimed,
 )
 from medbench.errors import InputError
@@ -31,10 +31,10 @@ from medbench.errors import InputError
 TAIL = 2000  # bytes of its stderr that are kept
 
 
-class Kind(Contender):
+class Kind(Runner):
     in_process = False
 
-    def vet(self, metric: str) -> None:
+    def validate(self, metric: str) -> None:
         if isinstance(self.entrant.target, str):
             raise InputError("a command is a list of arguments")
         if self.entrant.needs_matrix:
@@ -42,7 +42,7 @@ class Kind(Contender):
         if metric == "gower":
             raise InputError("a command gets numbers alone, so it cannot run under gower")
 
-    def load(self, metric: str) -> Contender:
+    def load(self, metric: str) -> Runner:
         program = self.entrant.target[0]
         if not shutil.which(self.entrant.home / program if "/" in program else program):
             raise NotInstalled(f"the program {program} is not installed, or not executable")
@@ -67,15 +67,17 @@ class Kind(Contender):
             waited, status, wall = run_delay(process.pid), process.wait(), perf_counter() - began
         if status:
             sys.stderr.write(complaint := _tail(err, TAIL))
-            raise Fault(
+            raise ContenderFault(
                 f"the command ended with status {status}: {' '.join(complaint.split())[-200:]}"
             )
         answer = _answer(out, longest=2**20 + 32 * len(job.data))
         seconds = answer.get("seconds")
         if isinstance(seconds, bool) or not isinstance(seconds, int | float) or not seconds > 0:
-            raise Fault(f'the command must print a positive "seconds", not {seconds!r}')
+            raise ContenderFault(f'the command must print a positive "seconds", not {seconds!r}')
         if seconds > wall:
-            raise Fault(f"the command says it took {seconds:.3g} s, but it ran for {wall:.3g} s")
+            raise ContenderFault(
+                f"the command says it took {seconds:.3g} s, but it ran for {wall:.3g} s"
+            )
         fields = {name: answer.get(name) for name in vars(Clustering())}
         return SelfTimed(**fields, seconds=seconds, waited=waited * seconds / wall)
 
@@ -106,7 +108,7 @@ def _answer(path: Path, longest: int) -> dict[str, Any]:
                     if isinstance(answer, dict) and answer.keys() & {"labels", "medoids"}:
                         return answer
     ending = _tail(path, 100).strip()
-    raise Fault(f"the command printed no JSON object with labels or medoids: {ending!r}")
+    raise ContenderFault(f"the command printed no JSON object with labels or medoids: {ending!r}")
 
 
 def _keys_backwards(output: mmap.mmap, window: int = 2**20) -> Iterator[int]:

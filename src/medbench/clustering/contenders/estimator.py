@@ -8,18 +8,18 @@ import numpy as np
 
 from medbench.bench.importing import parameters_of, target_of
 from medbench.clustering.algorithms.result import Clustering
-from medbench.clustering.contenders.runner import Contender, Fault, Job
+from medbench.clustering.contenders.runner import ContenderFault, Job, Runner
 
 K_NAMES = ("n_clusters", "n_medoids", "k", "n_components")
 SYNONYMS = {"l1": "manhattan", "cityblock": "manhattan", "l2": "euclidean"}
 EUCLIDEAN = ("euclidean", "sqeuclidean")  # what an estimator with no say in the matter uses
 
 
-class Kind(Contender):
-    def load(self, metric: str) -> Contender:
+class Kind(Runner):
+    def load(self, metric: str) -> Runner:
         return self.adopt(target_of(self.entrant), metric)
 
-    def adopt(self, target: Any, metric: str) -> Contender:
+    def adopt(self, target: Any, metric: str) -> Runner:
         self._target = target
         self._is_instance = hasattr(target, "fit") and not inspect.isclass(target)
         self._accepted = [*(target.get_params() if self._is_instance else parameters_of(target))]
@@ -42,11 +42,13 @@ class Kind(Contender):
     def _check(self, metric: str) -> None:
         chosen = SYNONYMS.get(str(self._chosen), self._chosen)
         if chosen not in (None, "precomputed", SYNONYMS.get(metric, metric)):
-            raise Fault(f"its metric is {chosen}, but it would be scored by the study's, {metric}")
+            raise ContenderFault(
+                f"its metric is {chosen}, but it would be scored by the study's, {metric}"
+            )
         if not (self._metric or metric in EUCLIDEAN or self.entrant.needs_matrix):
-            raise Fault(f"it has no metric parameter, so it cannot honour {metric}")
+            raise ContenderFault(f"it has no metric parameter, so it cannot honour {metric}")
         if self._metric and metric != "euclidean" and (refusal := self._refusal(metric)):
-            raise Fault(f"it cannot honour the metric {metric}: {refusal}")
+            raise ContenderFault(f"it cannot honour the metric {metric}: {refusal}")
 
     def _refusal(self, metric: str) -> ValueError | None:
         """Only fitting shows which metrics go with its other settings."""

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from medbench.bench.study.contender import Entrant
+from medbench.bench.study.contender import Contender
 from medbench.clustering.algorithms.result import Clustering
 from medbench.clustering.kernels.memory import require_matrix
 from medbench.clustering.kernels.metrics import scipy_matrix
@@ -16,11 +16,11 @@ from medbench.clustering.kernels.metrics import scipy_matrix
 Call = Callable[[], Clustering]
 
 
-class Fault(Exception):
+class ContenderFault(Exception):
     """A contender misbehaved; the message is the row's reason."""
 
 
-class NotInstalled(Fault):
+class NotInstalled(ContenderFault):
     """A contender's package or program is absent."""
 
 
@@ -41,20 +41,20 @@ class SelfTimed(Clustering):
     waited: float  # for a processor
 
 
-class Contender:
+class Runner:
     """A kind is a file in `kinds/` with a subclass of this called `Kind`."""
 
     is_foreign = True  # it may remember, leak or crash, so it gets a worker of its own
     in_process = True  # so it can be warmed up, weighed and counted
 
-    def __init__(self, entrant: Entrant) -> None:
+    def __init__(self, entrant: Contender) -> None:
         self.entrant = entrant
 
-    def vet(self, metric: str) -> None:
+    def validate(self, metric: str) -> None:
         """Raise InputError for an entry that cannot work. None of its code may run."""
 
-    def load(self, metric: str) -> "Contender":
-        """In a worker: make it ready to run. Raises Fault if it cannot honour the metric."""
+    def load(self, metric: str) -> "Runner":
+        """In a worker: make it ready to run. Raises ContenderFault if it cannot honour the metric."""
         raise NotImplementedError
 
     @property
@@ -89,12 +89,12 @@ class Contender:
         if job.without_kernels:
             matrix = job.data if job.metric == "precomputed" else scipy_matrix(job.data, job.metric)
             return _computed(self.solve(job._replace(data=matrix, metric="precomputed"), rng))
-        from medbench.clustering.kernels.matrix import store
+        from medbench.clustering.kernels.matrix import store_matrix
         from medbench.clustering.kernels.rows import rows_of
         from medbench.clustering.kernels.work import Work
 
         with Work(job.threads) as work, work.distances:
-            matrix = store(rows_of(job.data, job.metric), work).values
+            matrix = store_matrix(rows_of(job.data, job.metric), work).values
         matrix.setflags(write=True)  # only the kernels want it read-only
         result = _computed(self.solve(job._replace(data=matrix, metric="precomputed"), rng))
         counted = None if result.operations is None else result.operations + work.operations
@@ -118,5 +118,5 @@ def _array(values: object) -> np.ndarray | None:
     return np.asarray(list(values) if isinstance(values, Iterator) else values)
 
 
-def contender_for(entrant: Entrant) -> Contender:
+def runner_for(entrant: Contender) -> Runner:
     return import_module(f"medbench.clustering.contenders.{entrant.kind}").Kind(entrant)

@@ -155,7 +155,8 @@ def _listed(names: list[str]) -> str:
 def _is_distance_matrix(values: np.ndarray) -> bool:
     if not (values.shape[0] == values.shape[1] > 2 and values.any()):
         return False
-    dust = 1e-3 * np.abs(values).mean()
+    tolerance = 1e-3 * np.abs(values).mean()
     return bool(
-        (np.abs(values.diagonal()) <= dust).all() and np.allclose(values, values.T, atol=dust)
+        (np.abs(values.diagonal()) <= tolerance).all()
+        and np.allclose(values, values.T, atol=tolerance)
     )

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from medbench.clustering.kernels.matrix import MIRROR_FROM, Gauge
-from medbench.clustering.kernels.rows import Rows, stored
+from medbench.clustering.kernels.matrix import MIRROR_FROM, SampleDistances
+from medbench.clustering.kernels.rows import DistanceRows, stored
 from medbench.clustering.kernels.work import Work
 
 KEPT_BYTES = 2**29  # blocks beyond this are computed again in each pass
@@ -11,10 +11,12 @@ BLOCK_BYTES = 2**21
 
 
 class Batch:
-    def __init__(self, rows: Rows, sample: np.ndarray, work: Work) -> None:
+    def __init__(self, rows: DistanceRows, sample: np.ndarray, work: Work) -> None:
         self._n, self._work = rows.n, work
-        self._gauge = Gauge(rows, sample, work, is_rough=True)  # sampling errs far more
-        dtype = self._gauge.dtype
+        self._to_sample = SampleDistances(
+            rows, sample, work, is_rough=True
+        )  # sampling errs far more
+        dtype = self._to_sample.dtype
         line = len(sample) * dtype.itemsize
         self._height = min(max(256, BLOCK_BYTES // line), rows.n)
         is_cheap = (
@@ -27,7 +29,9 @@ class Batch:
 
         def votes(first: int) -> np.ndarray:
             span = slice(first, first + self._height)
-            block = self._gauge.measure(span, self._kept[span] if first < len(self._kept) else None)
+            block = self._to_sample.measure(
+                span, self._kept[span] if first < len(self._kept) else None
+            )
             return block.argmin(axis=1)
 
         nearest: np.ndarray = np.concatenate(work.map(votes, range(0, rows.n, self._height)))
@@ -37,11 +41,11 @@ class Batch:
         self._fresh: dict[int, np.ndarray] = {}
 
     def weighted(self, points: np.ndarray | slice) -> np.ndarray:
-        block = self._gauge.measure(points)
+        block = self._to_sample.measure(points)
         block *= self._weights
         return block
 
-    def block_with(self, point: int) -> tuple[Rows, int]:
+    def block_with(self, point: int) -> tuple[DistanceRows, int]:
         """The rows of a run of points that includes this one, and the first of them."""
         if point < len(self._kept):
             return stored(self._kept), 0

@@ -5,7 +5,15 @@ import numpy as np
 from medbench.clustering.kernels.distances import between
 from medbench.clustering.kernels.jit import kernel
 from medbench.clustering.kernels.metrics import EUCLIDEAN, SQEUCLIDEAN
-from medbench.clustering.kernels.rows import MATRIX, Rows, among, frozen, stored, table, to_points
+from medbench.clustering.kernels.rows import (
+    MATRIX,
+    DistanceRows,
+    among,
+    copy_rows,
+    frozen,
+    stored,
+    to_points,
+)
 from medbench.clustering.kernels.simd import SQUARE, borrowed, flip_square
 from medbench.clustering.kernels.work import Work
 
@@ -17,7 +25,7 @@ TILE = 384
 CANCELS = {8: 2.0**-10, 4: 2.0**-8}
 
 
-def suits_products(rows: Rows) -> bool:
+def suits_products(rows: DistanceRows) -> bool:
     euclidean = rows.fold in (EUCLIDEAN, SQEUCLIDEAN)
     return rows.has_points and euclidean and rows.points.shape[1] >= PRODUCTS_FROM
 
@@ -31,7 +39,7 @@ def middle_of(points: np.ndarray) -> np.ndarray:
 class Targets:
     """Fixed points, made ready to be measured to. `dtype` is the distances', if not the points'."""
 
-    def __init__(self, rows: Rows, work: Work, dtype: np.dtype | None = None) -> None:
+    def __init__(self, rows: DistanceRows, work: Work, dtype: np.dtype | None = None) -> None:
         self._rows, self._by_products = rows, suits_products(rows)
         self._dtype = dtype or rows.values.dtype
         if self._by_products:
@@ -66,10 +74,12 @@ class Targets:
         )
 
 
-class Gauge:
+class SampleDistances:
     """Measures from any of the points to a fixed sample of them."""
 
-    def __init__(self, rows: Rows, sample: np.ndarray, work: Work, is_rough: bool = False) -> None:
+    def __init__(
+        self, rows: DistanceRows, sample: np.ndarray, work: Work, is_rough: bool = False
+    ) -> None:
         """Rough distances are float32 where that halves the work of BLAS and cannot overflow."""
         self._rows, self._sample, self.dtype = rows, sample, rows.values.dtype
         if is_rough and suits_products(rows) and 1e-9 < np.ptp(rows.points) < 1e12:
@@ -88,7 +98,7 @@ class Gauge:
 
 @kernel
 def _subtract(
-    origins: np.ndarray, rows: Rows, out: np.ndarray, top: int, left: int, right: int
+    origins: np.ndarray, rows: DistanceRows, out: np.ndarray, top: int, left: int, right: int
 ) -> None:
     rows = borrowed(rows)
     strip = max(16, 2**12 // origins.shape[1] // 16 * 16)  # of targets, kept in the nearest cache
@@ -101,7 +111,7 @@ def _subtract(
 def _from_products(
     origins: np.ndarray,
     lengths: np.ndarray,
-    rows: Rows,
+    rows: DistanceRows,
     targets: np.ndarray,
     share: float,
     out: np.ndarray,
@@ -135,12 +145,12 @@ def _mirror(out: np.ndarray, top: int, left: int, right: int) -> None:
             out[j, i] = out[i, j]
 
 
-def store(rows: Rows, work: Work) -> Rows:
+def store_matrix(rows: DistanceRows, work: Work) -> DistanceRows:
     """Compute the whole matrix, unless it is there already."""
     if rows.storage == MATRIX:
         return rows
     if not rows.has_points or rows.points.shape[1] < MIRROR_FROM:
-        return stored(table(rows, np.arange(rows.n), work), rows.fold)
+        return stored(copy_rows(rows, np.arange(rows.n), work), rows.fold)
     n, targets = rows.n, Targets(rows, work)
     out = np.empty((n, n), rows.values.dtype)
 

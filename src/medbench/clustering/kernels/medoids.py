@@ -6,17 +6,17 @@ import numpy as np
 
 from medbench.clustering.kernels.jit import kernel, reduction
 from medbench.clustering.kernels.pricing import first_lowest
-from medbench.clustering.kernels.rows import MATRIX, Rows, among, segment
+from medbench.clustering.kernels.rows import MATRIX, DistanceRows, among, segment
 from medbench.clustering.kernels.simd import borrowed
 from medbench.clustering.kernels.work import Work, stripes
 
 # Given the points sorted by cluster and the clusters' bounds, a score that is lowest at each medoid
-Scores = Callable[[Rows, np.ndarray, Work], np.ndarray]
+Scores = Callable[[DistanceRows, np.ndarray, Work], np.ndarray]
 FEW = 4  # with this few clusters, sweeping a stored row beats gathering its scattered parts
 
 
 def medoids_of(
-    rows: Rows, labels: np.ndarray, k: int, work: Work, scores: Scores | None = None
+    rows: DistanceRows, labels: np.ndarray, k: int, work: Work, scores: Scores | None = None
 ) -> np.ndarray:
     """Without `scores`, every pair within a cluster is taken once."""
     n, (order, bounds) = rows.n, sort_by_cluster(labels, k)
@@ -31,7 +31,9 @@ def medoids_of(
 
 
 @kernel
-def _add_pairs(rows: Rows, bounds: np.ndarray, sums: np.ndarray, first: int, last: int) -> int:
+def _add_pairs(
+    rows: DistanceRows, bounds: np.ndarray, sums: np.ndarray, first: int, last: int
+) -> int:
     rows = borrowed(rows)
     buffer, operations = np.empty(rows.n, rows.values.dtype), 0
     for stripe in range(first, last):

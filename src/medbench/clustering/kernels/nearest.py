@@ -7,7 +7,7 @@ from medbench.clustering.kernels.distances import between
 from medbench.clustering.kernels.jit import helper, kernel
 from medbench.clustering.kernels.matrix import suits_products
 from medbench.clustering.kernels.metrics import GOWER
-from medbench.clustering.kernels.rows import BY_POINT, Rows, segment
+from medbench.clustering.kernels.rows import BY_POINT, DistanceRows, segment
 from medbench.clustering.kernels.simd import borrowed
 from medbench.clustering.kernels.work import Work
 
@@ -36,13 +36,18 @@ def _reset(nearest: np.ndarray, labels: np.ndarray) -> None:
 
 
 @kernel
-def take_in(distances: np.ndarray, nearest: np.ndarray, labels: np.ndarray, label: int) -> None:
+def keep_nearer(distances: np.ndarray, nearest: np.ndarray, labels: np.ndarray, label: int) -> None:
     _keep_nearer(distances, nearest, labels, label)
 
 
 @kernel
 def _assign(
-    rows: Rows, medoids: np.ndarray, labels: np.ndarray, nearest: np.ndarray, first: int, last: int
+    rows: DistanceRows,
+    medoids: np.ndarray,
+    labels: np.ndarray,
+    nearest: np.ndarray,
+    first: int,
+    last: int,
 ) -> int:
     rows = borrowed(rows)
     block = 32 if rows.storage == BY_POINT else BLOCK
@@ -59,7 +64,7 @@ def _assign(
     return (last - first) * len(medoids)
 
 
-def assign(rows: Rows, medoids: np.ndarray, work: Work) -> tuple[np.ndarray, np.ndarray]:
+def assign(rows: DistanceRows, medoids: np.ndarray, work: Work) -> tuple[np.ndarray, np.ndarray]:
     """Each point's nearest medoid and its distance. A medoid is always in its own cluster."""
     n, k = rows.n, len(medoids)
     labels = np.empty(n, np.int64)
@@ -83,7 +88,7 @@ def to_places(points: np.ndarray, labels: np.ndarray, places: np.ndarray, fold: 
 
 
 @kernel
-def _looked_up(rows: Rows, labels: np.ndarray, medoids: np.ndarray) -> np.ndarray:
+def _looked_up(rows: DistanceRows, labels: np.ndarray, medoids: np.ndarray) -> np.ndarray:
     rows = borrowed(rows)
     distances, one = np.empty(len(labels)), np.empty(1, rows.values.dtype)
     for j in range(len(labels)):
@@ -91,7 +96,7 @@ def _looked_up(rows: Rows, labels: np.ndarray, medoids: np.ndarray) -> np.ndarra
     return distances
 
 
-def to_own(rows: Rows, labels: np.ndarray, medoids: np.ndarray) -> np.ndarray:
+def to_own(rows: DistanceRows, labels: np.ndarray, medoids: np.ndarray) -> np.ndarray:
     """Each point's distance to the medoid of its label, in float64."""
     if rows.has_points and rows.fold != GOWER:
         return to_places(rows.points, labels, rows.points[medoids].astype(float), rows.fold)

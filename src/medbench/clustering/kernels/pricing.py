@@ -3,7 +3,7 @@
 import numpy as np
 
 from medbench.clustering.kernels.jit import kernel, reduction
-from medbench.clustering.kernels.rows import Rows, segment
+from medbench.clustering.kernels.rows import DistanceRows, segment
 from medbench.clustering.kernels.simd import borrowed
 from medbench.clustering.kernels.work import Work
 
@@ -41,7 +41,7 @@ def total(values: np.ndarray) -> float:
     return added_up(values)
 
 
-def others(n: int, medoids: np.ndarray) -> np.ndarray:
+def non_medoids(n: int, medoids: np.ndarray) -> np.ndarray:
     free = np.ones(n, np.bool_)
     free[medoids] = False
     return free.nonzero()[0]
@@ -62,7 +62,12 @@ def _four_capped_sums(
 
 @kernel
 def _price(
-    rows: Rows, candidates: np.ndarray, caps: np.ndarray, costs: np.ndarray, first: int, last: int
+    rows: DistanceRows,
+    candidates: np.ndarray,
+    caps: np.ndarray,
+    costs: np.ndarray,
+    first: int,
+    last: int,
 ) -> int:
     # Four candidates at a time: each cap is loaded once for all four, and memory feeds
     # four streams faster than one.
@@ -82,7 +87,7 @@ def _price(
     return operations
 
 
-def price(rows: Rows, candidates: np.ndarray, caps: np.ndarray, work: Work) -> np.ndarray:
+def price(rows: DistanceRows, candidates: np.ndarray, caps: np.ndarray, work: Work) -> np.ndarray:
     """costs[c, m] = sum(min(row of candidate c, caps[m])).
 
     With a cap that holds each point's distance to some medoids, that is the cost of adding c.

@@ -16,7 +16,7 @@ WIDE = 64  # coordinates; from here one point fills the lanes, and a copy by col
 _ALL = np.empty(0, np.int64)
 
 
-class Rows(NamedTuple):
+class DistanceRows(NamedTuple):
     """One type for every source of rows, so that each kernel is compiled once a precision."""
 
     values: np.ndarray  # the matrix, or the coordinates by column
@@ -40,19 +40,19 @@ def frozen(values: np.ndarray) -> np.ndarray:
     return values
 
 
-def stored(matrix: np.ndarray, fold: int = NO_FOLD) -> Rows:
+def stored(matrix: np.ndarray, fold: int = NO_FOLD) -> DistanceRows:
     matrix = frozen(matrix)
-    return Rows(matrix, matrix, _ALL, MATRIX, fold, matrix.shape[1])
+    return DistanceRows(matrix, matrix, _ALL, MATRIX, fold, matrix.shape[1])
 
 
-def computed(points: np.ndarray, fold: int) -> Rows:
+def computed(points: np.ndarray, fold: int) -> DistanceRows:
     points = frozen(points)
     if points.shape[1] >= WIDE and fold != GOWER:
-        return Rows(points, points, _ALL, BY_POINT, fold, len(points))
-    return Rows(frozen(points.T), points, _ALL, BY_COLUMN, fold, len(points))
+        return DistanceRows(points, points, _ALL, BY_POINT, fold, len(points))
+    return DistanceRows(frozen(points.T), points, _ALL, BY_COLUMN, fold, len(points))
 
 
-def rows_of(data: np.ndarray, metric: str) -> Rows:
+def rows_of(data: np.ndarray, metric: str) -> DistanceRows:
     """Wrap points or a matrix. No distance is computed yet, unless only SciPy can compute them."""
     if metric == "precomputed":
         return stored(data.T if data.flags.f_contiguous else data)
@@ -62,16 +62,16 @@ def rows_of(data: np.ndarray, metric: str) -> Rows:
     return computed(directions(frozen(data)) if how.on_directions else data, how.fold)
 
 
-def among(rows: Rows, members: np.ndarray) -> Rows:
+def among(rows: DistanceRows, members: np.ndarray) -> DistanceRows:
     """The dissimilarities among some of the points, in the order given."""
     if rows.has_points:
         return computed(rows.points.take(members, axis=0), rows.fold)
     members = members if rows.storage == MATRIX else rows.members[members]
-    return Rows(rows.values, rows.points, members, PART_OF_MATRIX, rows.fold, len(members))
+    return DistanceRows(rows.values, rows.points, members, PART_OF_MATRIX, rows.fold, len(members))
 
 
 @helper
-def to_points(origin: np.ndarray, rows: Rows, start: int, out: np.ndarray) -> None:
+def to_points(origin: np.ndarray, rows: DistanceRows, start: int, out: np.ndarray) -> None:
     """From any place to the points from `start` on."""
     if rows.storage == BY_COLUMN:
         to_columns(origin, rows.values, start, rows.fold, out)
@@ -81,7 +81,7 @@ def to_points(origin: np.ndarray, rows: Rows, start: int, out: np.ndarray) -> No
 
 
 @kernel
-def segment(rows: Rows, i: int, start: Any, buffer: np.ndarray) -> np.ndarray:
+def segment(rows: DistanceRows, i: int, start: Any, buffer: np.ndarray) -> np.ndarray:
     """Row i from column `start`, as long as `buffer`, which may be used to hold it.
 
     Pass a constant `start` as np.int64: a literal would compile all this once more.
@@ -96,7 +96,7 @@ def segment(rows: Rows, i: int, start: Any, buffer: np.ndarray) -> np.ndarray:
 
 
 @helper
-def _gather(rows: Rows, i: int, start: int, out: np.ndarray) -> None:
+def _gather(rows: DistanceRows, i: int, start: int, out: np.ndarray) -> None:
     whole, members = rows.values[rows.members[i]], rows.members[start:]
     following = rows.values[rows.members[min(i + 1, rows.n - 1)]]
     for j in range(len(out)):
@@ -112,7 +112,9 @@ def fetch_next_row(row: np.ndarray, start: int, stop: int) -> None:
 
 
 @kernel
-def _copy_rows(rows: Rows, points: np.ndarray, out: np.ndarray, first: int, last: int) -> int:
+def _copy_rows(
+    rows: DistanceRows, points: np.ndarray, out: np.ndarray, first: int, last: int
+) -> int:
     for position in range(first, last):
         target = out[position]
         source = segment(rows, points[position], np.int64(0), target)
@@ -122,7 +124,7 @@ def _copy_rows(rows: Rows, points: np.ndarray, out: np.ndarray, first: int, last
     return (last - first) * rows.n
 
 
-def table(rows: Rows, points: np.ndarray, work: Work) -> np.ndarray:
+def copy_rows(rows: DistanceRows, points: np.ndarray, work: Work) -> np.ndarray:
     """The rows of the given points, as a new array."""
     out = np.empty((len(points), rows.n), rows.values.dtype)
     work.share(_copy_rows, len(points), out.size, rows, points, out)

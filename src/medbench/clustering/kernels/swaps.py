@@ -1,4 +1,4 @@
-"""FasterPAM's books: each point's two nearest medoids, from which one scan prices k swaps."""
+"""FasterPAM's cache of each point's two nearest medoids, from which one scan prices k swaps."""
 
 from typing import NamedTuple
 
@@ -11,7 +11,7 @@ from medbench.clustering.kernels.simd import WIDTH, below, lowest_bit
 FEW = 4  # up to this many medoids, each one's sum has a vector register of its own
 
 
-class Books(NamedTuple):
+class SwapCache(NamedTuple):
     to_medoids: np.ndarray  # k x n
     labels: np.ndarray
     nearest: np.ndarray
@@ -20,7 +20,7 @@ class Books(NamedTuple):
 
 
 @kernel
-def open_books(to_medoids: np.ndarray) -> tuple[np.ndarray, ...]:
+def new_swap_cache(to_medoids: np.ndarray) -> tuple[np.ndarray, ...]:
     k, n = to_medoids.shape
     labels, nearest, second = (
         np.empty(n, np.int32),
@@ -35,21 +35,21 @@ def open_books(to_medoids: np.ndarray) -> tuple[np.ndarray, ...]:
             labels[j] = max(labels[j], np.int32(slot if distance < best else 0))
             nearest[j], second[j] = min(best, distance), min(second[j], max(best, distance))
     removal = np.empty(k)
-    _total_removals(Books(to_medoids, labels, nearest, second, removal))
+    _total_removals(SwapCache(to_medoids, labels, nearest, second, removal))
     return to_medoids, labels, nearest, second, removal
 
 
 @helper
 def price_swaps(
-    distances: np.ndarray, books: Books, changes: np.ndarray, near: np.ndarray
+    distances: np.ndarray, cache: SwapCache, changes: np.ndarray, near: np.ndarray
 ) -> float:
     """Swapping in this row for medoid m changes the cost by changes[m] plus the returned part."""
-    if len(books.removal) <= FEW:
-        return _price_few(distances, books, changes)
+    if len(cache.removal) <= FEW:
+        return _price_few(distances, cache, changes)
     # Only a point nearer to the candidate than to its second medoid alters the cost of a removal.
-    labels, nearest, second, shared = books.labels, books.nearest, books.second, 0.0
-    for slot in range(len(books.removal)):
-        changes[slot] = books.removal[slot]
+    labels, nearest, second, shared = cache.labels, cache.nearest, cache.second, 0.0
+    for slot in range(len(cache.removal)):
+        changes[slot] = cache.removal[slot]
     for at in range(_find_below(distances, second, near)):
         j = near[at]
         distance, best = np.float64(distances[j]), np.float64(nearest[j])
@@ -59,8 +59,8 @@ def price_swaps(
 
 
 @reduction
-def _price_few(distances: np.ndarray, books: Books, changes: np.ndarray) -> float:
-    labels, nearest, second = books.labels, books.nearest, books.second
+def _price_few(distances: np.ndarray, cache: SwapCache, changes: np.ndarray) -> float:
+    labels, nearest, second = cache.labels, cache.nearest, cache.second
     shared = a = b = c = d = 0.0
     for start in range(0, len(distances), 256):
         fetch_next_row(distances, start, start + 256)
@@ -101,8 +101,8 @@ def count_below(values: np.ndarray, limit: float) -> int:
 
 
 @reduction
-def cost_after(distances: np.ndarray, books: Books, slot: int) -> float:
-    labels, nearest, second, cost = books.labels, books.nearest, books.second, 0.0
+def cost_after(distances: np.ndarray, cache: SwapCache, slot: int) -> float:
+    labels, nearest, second, cost = cache.labels, cache.nearest, cache.second, 0.0
     for j in range(len(distances)):
         kept, fallback = nearest[j], second[j]
         cost += min(distances[j], fallback if labels[j] == slot else kept)
@@ -110,9 +110,9 @@ def cost_after(distances: np.ndarray, books: Books, slot: int) -> float:
 
 
 @helper
-def enter_swap(distances: np.ndarray, books: Books, slot: int, near: np.ndarray) -> int:
+def enter_swap(distances: np.ndarray, cache: SwapCache, slot: int, near: np.ndarray) -> int:
     """Returns the dissimilarities read."""
-    to_medoids, labels, nearest, second, _ = books
+    to_medoids, labels, nearest, second, _ = cache
     leaving, lost = to_medoids[slot], 0
     for j in range(len(distances)):  # the points that lose one of their two nearest medoids
         near[np.uint64(lost)] = j
@@ -131,13 +131,13 @@ def enter_swap(distances: np.ndarray, books: Books, slot: int, near: np.ndarray)
             distance, best = row[j], nearest[j]
             labels[j] = max(labels[j], other if distance < best else 0)
             nearest[j], second[j] = min(best, distance), min(second[j], max(best, distance))
-    _total_removals(books)
+    _total_removals(cache)
     return len(distances) + lost * len(to_medoids)
 
 
 @helper
-def _total_removals(books: Books) -> None:
-    _, labels, nearest, second, removal = books
+def _total_removals(cache: SwapCache) -> None:
+    _, labels, nearest, second, removal = cache
     for slot in range(len(removal)):
         removal[slot] = 0.0
     for j in range(len(labels) if len(removal) > FEW else 0):

@@ -13,7 +13,7 @@ LARGEST = {8: 1e140, 4: 1e15}
 SMALLEST = {8: 1e-140, 4: 1e-15}
 # Forgiven in a matrix, as a share of its typical entry. 1 - cos and |a|² + |b|² - 2ab leave a few
 # units in the last place, and a square root of that leaves far more.
-DUST = {8: 1e-5, 4: 4e-3}
+MATRIX_TOLERANCE = {8: 1e-5, 4: 4e-3}
 TRIANGLE_LIMIT = 4000
 _BITS = {8: np.uint64, 4: np.uint32}
 # As unsigned bits, anything negative, huge or NaN starts with these or higher.
@@ -21,7 +21,7 @@ _TOP = {8: int(np.float64(LARGEST[8]).view(np.uint64)) >> 32, 4: 0x7F800000}
 
 
 def checked(data: np.ndarray, metric: str) -> np.ndarray:
-    """The data, or a copy that is safe to use: in float64, or with its dust swept off."""
+    """The data, or a copy that is safe to use: in float64, or without its rounding errors."""
     if metric == "precomputed":
         return _checked_matrix(data)
     if metric == "gower":  # its encoding has seen to that
@@ -72,18 +72,22 @@ def _checked_matrix(data: np.ndarray) -> np.ndarray:
     if not _mark_suspects(matrix.view(_BITS[data.itemsize]), _TOP[data.itemsize], is_suspect):
         return data
     sample = np.abs(data[:: 1 + len(data) // 40, :: 1 + len(data) // 41])
-    dust = DUST[data.itemsize] * np.median(sample[sample > 0]) if (sample > 0).any() else 0
+    tolerance = (
+        MATRIX_TOLERANCE[data.itemsize] * np.median(sample[sample > 0]) if (sample > 0).any() else 0
+    )
     blocks = np.array_split(np.flatnonzero(is_suspect), 1 + is_suspect.sum() // 64)
-    is_dusty = False
+    has_negatives = False
     for block in blocks:
         rows = data[block]
-        if (is_bad := ~((rows >= -np.nan_to_num(dust)) & (rows.astype(float) <= LARGEST[8]))).any():
+        if (
+            is_bad := ~((rows >= -np.nan_to_num(tolerance)) & (rows.astype(float) <= LARGEST[8]))
+        ).any():
             i = is_bad.any(axis=1).argmax()
             _refuse(data, is_bad[i : i + 1], "a dissimilarity", 0, block[i])
-        is_dusty |= rows.min() < 0
+        has_negatives |= rows.min() < 0
     for block in blocks:
-        differs = abs(data[block] - data[:, block].T) > ROUNDING * data[block] + dust
-        differs[np.arange(len(block)), block] = data[block, block] > dust
+        differs = abs(data[block] - data[:, block].T) > ROUNDING * data[block] + tolerance
+        differs[np.arange(len(block)), block] = data[block, block] > tolerance
         for place, j in np.argwhere(differs)[:1]:
             if (i := block[place]) == j:
                 raise InputError(f"cell ({i}, {i}) is {data[i, i]}: the diagonal must be zero")
@@ -91,7 +95,7 @@ def _checked_matrix(data: np.ndarray) -> np.ndarray:
                 f"the matrix is not symmetric: cell ({i}, {j}) is {data[i, j]} "
                 f"but cell ({j}, {i}) is {data[j, i]}"
             )
-    if is_dusty or data.diagonal().any():
+    if has_negatives or data.diagonal().any():
         data = np.maximum(data, 0)
         np.fill_diagonal(data, 0)
     return data
