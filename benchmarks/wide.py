@@ -99,7 +99,7 @@ def race(*calls):
 def points_of(shape, rng):
     if shape.data == "digits":
         return load_digits().data.astype(shape.dtype)
-    at = Cell(shape.n, shape.k, shape.d, 0.1)
+    at = Cell(n=shape.n, k=shape.k, d=shape.d, noise=0.1)
     source = Table5() if shape.data == "table5" else Blobs(side=rng.choice([2, 6, 20]))
     return rng.permutation(source.draw(at, rng)[0]).astype(shape.dtype)
 

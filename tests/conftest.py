@@ -11,10 +11,9 @@ import pytest
 from click.testing import CliRunner
 
 import medbench
-from medbench.bench import store
-from medbench.bench.plan import make_plan
-from medbench.bench.study.load import load_study
-from medbench.bench.workers.local import LocalExecutor
+from medbench.api.problems import load_study, make_plan, problem_of
+from medbench.bench.store.recording import recording
+from medbench.bench.workers.executor import Allowance, SteppingExecutor
 from medbench.cli import main
 
 ROOT = Path(__file__).parents[1]
@@ -117,8 +116,8 @@ def invented_run(tmp_path):
 
     def write(study, measure, name="run", **flags):
         plan = make_plan(load_study(study, **flags))
-        with store.recording(tmp_path / name, plan.facts()) as recorder:
-            for trial in recorder.before.unfinished():
+        with recording(tmp_path / name, plan.facts(), problem_of) as recorder:
+            for trial in recorder.before.unfinished_trials():
                 if (values := measure(trial)) is not None:
                     usual = {"dataset": "table5", "status": "ok", "seconds": 1.0, "machine": "one"}
                     recorder.append(trial.row() | usual | values)
@@ -141,10 +140,11 @@ def race(tmp_path):
     return run
 
 
-class Simulation:
+class Simulation(SteppingExecutor):
     """A machine with a clock of its own, on which a trial gives what `model(trial)` returns."""
 
     def __init__(self, model):
+        super().__init__()
         self.model, self.now = model, 0.0
 
     def clock(self):
@@ -152,26 +152,39 @@ class Simulation:
 
     def measure(self, trial, allowance):
         row = {"dataset": "table5", "status": "ok", "machine": "one"} | self.model(trial)
-        spent = row["seconds"] + 0.002
-        if spent > allowance.timing:
-            spent, row = allowance.timing, row | {"status": "timeout", "seconds": None}
-        if not allowance.weighing:
+        making = row.get("preparing_spent", 0)
+        spent = row.get("seconds", 0) + making + 0.002
+        if making > allowance.making:
+            spent = min(allowance.making, allowance.timing)
+            row = {"dataset": "table5", "status": "skipped", "reason": "making the input took long"}
+        elif spent > allowance.timing:
+            spent = allowance.timing
+            row = {"dataset": "table5", "status": "timeout", "reason": "the budget ran out"}
+        if not allowance.memory:
             row.pop("peak_bytes", None)
         self.now += spent
         return trial.row() | {"spent": spent, "timing_spent": spent} | row
 
+    def run(self, trials, earlier):
+        return (self.measure(trial, Allowance(memory=1)) for trial in trials)
+
+    def check_contenders(self):
+        pass
+
+    def close(self):
+        pass
+
 
 @pytest.fixture
 def simulate(monkeypatch):
-    """Have runs and audits take their rows and their time from a `Simulation` of a model."""
+    """Have runs and audits take their rows, time and free memory from a `Simulation`."""
 
     def install(model):
         simulation = Simulation(model)
         for module in ("execution", "auditing"):
             monkeypatch.setattr(f"medbench.api.{module}.monotonic", simulation.clock)
-        monkeypatch.setattr(LocalExecutor, "measure", simulation.measure)
-        monkeypatch.setattr(LocalExecutor, "can_count", lambda *_: False)
-        monkeypatch.setattr(LocalExecutor, "check_contenders", lambda _: None)
+        monkeypatch.setattr("medbench.api.execution.LocalExecutor", lambda plan: simulation)
+        monkeypatch.setattr("medbench.api.execution.available_bytes", lambda: 16e9)
         return simulation
 
     return install

@@ -3,10 +3,11 @@
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 __all__ = [
     "Audit",
     "Clustering",
+    "CodeError",
     "Growth",
     "InputError",
     "KMedoids",
@@ -27,7 +28,7 @@ if TYPE_CHECKING:
     from medbench.api.run_folder import Run, load
     from medbench.bench.judging.growth import Growth, fit_growth
     from medbench.clustering.algorithms.result import Clustering
-    from medbench.errors import InputError
+    from medbench.errors import CodeError, InputError
 else:
     # Imported on first use, so that `medbench --help` does not wait for Numba.
     _HOMES = {
@@ -38,7 +39,7 @@ else:
         "api.estimator": ["KMedoids"],
         "api.execution": ["run"],
         "api.run_folder": ["Run", "load"],
-        "errors": ["InputError"],
+        "errors": ["CodeError", "InputError"],
     }
 
     def __getattr__(name: str) -> object:

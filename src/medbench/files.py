@@ -8,6 +8,7 @@ from typing import Any
 
 from medbench.errors import InputError
 
+PACKAGE = Path(__file__).parent  # medbench's own source
 _FOLDERS = re.compile(r"""(?<![\w.:/~-])/(?:[^\s/'"]+/)+""")
 
 

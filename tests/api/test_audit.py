@@ -41,10 +41,10 @@ def test_it_stops_at_a_files_rows(tmp_path):
     assert "the data has no more rows" in repr(result)
 
 
-def test_a_contender_that_always_fails_is_inconclusive_with_its_traceback(cli):
+def test_a_contender_that_always_fails_is_an_error_with_its_traceback(cli):
     cli.write("mine.py", "def mine(data, k, rng):\n    return 1 / 0")
     line = f'audit mine.py:mine --time "O(n)" --data iris --budget {ENDLESS}'
-    assert "return 1 / 0" in cli(line, status=3)
+    assert "return 1 / 0" in cli(line, status=2)
     assert "unknown symbol 'm'" in cli('audit mine.py:mine --time "O(m)"', status=2)
 
 

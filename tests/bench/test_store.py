@@ -7,7 +7,8 @@ import pytest
 
 import medbench
 from medbench import InputError
-from medbench.bench import store
+from medbench.api.problems import problem_of
+from medbench.bench.store.recording import recording
 
 
 def test_the_reference_run_opens_whole_and_gives_its_stored_verdicts(root):
@@ -15,7 +16,7 @@ def test_the_reference_run_opens_whole_and_gives_its_stored_verdicts(root):
         medbench.load(root / "results/reference"),
         pd.read_csv(root / "results/reference/verdicts.csv"),
     )
-    assert set(run.results.grid.status) == {"ok"}
+    assert set(run.grid.status) == {"ok"}
     assert run.verdicts[["claim", "verdict"]].equals(stored[["claim", "verdict"]])
 
 
@@ -68,7 +69,7 @@ def test_damage_and_newer_formats_are_named(invented_run):
 
 def test_a_folder_of_other_files_is_not_written_to(tmp_path):
     (tmp_path / "trials.csv").write_text("mine")
-    with pytest.raises(InputError, match="not a run folder"), store.recording(tmp_path, {}):
+    with pytest.raises(InputError, match="not a run folder"), recording(tmp_path, {}, problem_of):
         pass
     assert [path.name for path in tmp_path.iterdir()] == ["trials.csv"]
 

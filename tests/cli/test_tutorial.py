@@ -30,7 +30,7 @@ def recorded_machine(root, simulate):
 
     def model(trial):
         name = trial.algorithm.removeprefix("mine.py:")
-        n, k = trial.at.n, trial.at.k
+        n, k = trial.at["n"], trial.at["k"]
         own = recorded[(recorded.program == name) & (recorded.replicate == trial.replicate)]
         nearest = own.iloc[np.abs(np.log(own.n / n)).argmin()]
         if name == "hasty":

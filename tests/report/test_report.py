@@ -4,11 +4,8 @@ import shutil
 
 import matplotlib
 import pandas as pd
-import pytest
 
 import medbench
-from medbench.bench.schedules.forecast import Workload
-from medbench.bench.schema import Cell, Trial
 from medbench.report.quality_figures import pareto_front
 from medbench.report.style import SETTINGS, canvas, legend
 from medbench.report.text import unique_slugs
@@ -32,7 +29,7 @@ expected = "refuted"
 
 def test_users_text_stays_text_everywhere(cli, invented_run):
     cli.write("s.toml", STUDY)
-    run = invented_run(cli.folder / "s.toml", lambda trial: {"seconds": trial.at.n**2 * 1e-8})
+    run = invented_run(cli.folder / "s.toml", lambda trial: {"seconds": trial.at["n"] ** 2 * 1e-8})
     cli("plot run --format svg")
     terminal = cli("check run")
     assert terminal.count(NASTY) == 2
@@ -61,14 +58,6 @@ def test_pareto_front():
     assert list(pareto_front(points).index) == ["a", "c"]
 
 
-def test_the_forecast_follows_the_curve():
-    trials = [Trial("e", "pam", Cell(n, 3), 0) for n in (100, 200, 800)]
-    forecast = Workload(trials, clock=lambda: 0.0)
-    for trial in trials[:2]:
-        forecast.add(trial.row() | {"seconds": (trial.at.n / 100) ** 2})
-    assert forecast.left() == pytest.approx(64, rel=0.01)
-
-
 def test_every_figure_has_a_short_name_of_its_own():
     names = unique_slugs(["主张" * 200] * 125 + ["claim time", "Claim-time", "claim time 2"])
     assert len(set(names)) == 128
@@ -78,14 +67,14 @@ def test_every_figure_has_a_short_name_of_its_own():
 def test_a_claim_and_an_experiment_with_one_name_keep_their_own_figures(invented_run):
     claim = {"metric": "seconds", "order": "O(n)"}
     study = {"experiments": {"claim": {"algorithms": ["pam"]}}, "claims": {"time": claim}}
-    run = invented_run(study, lambda trial: {"seconds": trial.at.n * 1e-8})
+    run = invented_run(study, lambda trial: {"seconds": trial.at["n"] * 1e-8})
     images = re.findall(r"base64,(.*?)\"", run.plot().read_text())
     assert len(set(images)) == len(list(run.folder.glob("figures/*"))) == 3
 
 
 def test_one_size_draws_no_growth_and_a_sweep_in_k_shows_cost_and_gap(invented_run):
     def measure(trial):
-        return {"seconds": trial.at.k * 1e-3, "cost": 9 / trial.at.k, "gap": 0.01}
+        return {"seconds": trial.at["k"] * 1e-3, "cost": 9 / trial.at["k"], "gap": 0.01}
 
     run = invented_run(None, measure, algorithms=["pam"], sizes=[99], k=[2, 4, 8, 16], gap=True)
     page, figures = run.plot().read_text(), {path.stem for path in run.folder.glob("figures/*")}

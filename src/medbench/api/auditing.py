@@ -1,19 +1,28 @@
 """A verdict on anyone's code: `medbench.audit`. An audit is a study that is written for you."""
 
 import os
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from time import monotonic
 from typing import Any
 
+import pandas as pd
+
 from medbench.api.execution import command_line, execute
+from medbench.api.problems import load_study
 from medbench.api.run_folder import Run
 from medbench.bench.judging.finding import SEVERITY
+from medbench.bench.loading import plain_copy
 from medbench.bench.schema import Verdict
-from medbench.bench.study.contender import name_of
-from medbench.bench.study.load import Content, load_study
+from medbench.bench.study.base import Content
+from medbench.bench.study.contender import command_name, name_of
+from medbench.bench.study.model import Study
+from medbench.errors import CodeError, InputError
 from medbench.report import terminal
 from medbench.report.progress import Progress
+
+EXPERIMENT = "audit"
 
 
 @dataclass(frozen=True, repr=False)
@@ -26,65 +35,143 @@ class Audit:
     @property
     def verdicts(self) -> dict[str, Verdict]:
         """Of the claims `time` and `memory`, where they were made."""
-        return {name: finding.verdict for name, finding in self.run.results.findings.items()}
+        return {name: finding.verdict for name, finding in self.run.findings.items()}
 
     @property
     def verdict(self) -> Verdict | None:
         """The least favourable one, or None if nothing was claimed."""
-        return min(self.verdicts.values(), key=SEVERITY.__getitem__, default=None)
+        return _least_favourable(self.run)
+
+    @property
+    def is_undecided(self) -> bool:
+        """Whether a claim is inconclusive or, with no claim, no order was found."""
+        if self.verdict is None:
+            return not any(self.run.orders(EXPERIMENT))
+        return self.verdict == "inconclusive"
+
+    def check(self) -> None:
+        """Raise AssertionError with the evidence, unless every claim is supported."""
+        __tracebackhide__ = True  # pytest shows the caller's line
+        if self.verdict is None:
+            raise AssertionError(
+                "nothing was claimed, so there is nothing to check; give time or memory"
+            )
+        if self.verdict != "supported":
+            claims = self.run.study.claims
+            failed = [
+                f"{name} {claims[name].order} is {verdict}"
+                for name, verdict in self.verdicts.items()
+                if verdict != "supported"
+            ]
+            raise AssertionError(f"{', and '.join(failed)}\n\n{self!r}")
 
     def __repr__(self) -> str:
         return terminal.as_text(self.show)
 
     def show(self, console: terminal.Console) -> None:
-        terminal.show_audit(console, self.run.results, self.run.record)
+        terminal.show_audit(console, self.run)
         terminal.say(console, f"\nReport: {self.report}")
 
 
 def audit(
-    contender: object,
+    contender: object = None,
     time: str | None = None,
     memory: str | None = None,
     budget: float = 60,
     data: str | os.PathLike[str] | None = None,
     out: str | os.PathLike[str] | None = None,
     *,
+    input: str | Callable[..., Any] | None = None,
+    command: str | Sequence[str] | None = None,
     progress: bool = False,
     **settings: Any,
 ) -> Audit:
     """Judge orders such as "O(nk)" within `budget` seconds, or with no claim, find the order.
 
     `contender` is a built-in's name, "file.py:name", a function, or an estimator or its class.
-    `settings` are those of `medbench.run`, such as `metric`, `seed` and `label_column`.
+    With `input`, a function that makes its arguments, it is any callable. `command` is a program
+    to audit in its place. `settings` are those of `medbench.run`, such as `metric` and `seed`.
+
+    Raises CodeError if the code cannot be run.
     """
     began = monotonic()
+    if contender is None and command is None:
+        raise InputError("name what to audit: a function, an algorithm or a --command")
+    if contender is not None and command is not None:
+        raise InputError(
+            "an audit takes a contender or a --command, not both; quote the whole command"
+        )
     orders = {"time": (time, "seconds"), "memory": (memory, "peak_bytes")}
     claims = {
         claim: {"text": f"Its {claim} is {order}", "metric": measure, "order": order}
         for claim, (order, measure) in orders.items()
         if order is not None
     }
-    flags = {"time": time, "memory": memory, "budget": budget, "data": data} | settings
-    command = command_line("audit", _name(contender), **flags)
-    run = execute(
-        load_study(audit_study(contender, claims, budget), data=data, **settings),
-        out,
-        command,
-        Progress(progress),
-        began,
-    )
+    entry = contender if command is None else {"command": plain_copy(command)}
+    study = load_study(audit_study(entry, claims, budget, input), data=data, **settings)
+    flags = {"command": command, "input": input, "time": time, "memory": memory, "budget": budget}
+    named = [_name(entry)] if command is None else []
+    line = command_line("audit", *named, **flags, data=data, **settings)
+    run = execute(study if claims else _sweeping(study), out, line, Progress(progress), began)
+    _require_that_it_ran(run)
     return Audit(run, run.plot())
 
 
-def audit_study(contender: object, claims: Content, budget: float) -> Content:
-    experiment = {"algorithms": [contender], "sizes": "auto", "budget": budget, "quality": False}
+def audit_study(entry: object, claims: Content, budget: float, maker: object = None) -> Content:
+    experiment = {"algorithms": [entry], "sizes": "auto", "budget": budget}
+    name = _name(entry)
     return {
-        "title": f"Audit of {Path(_name(contender)).name}",
+        "title": f"Audit of {name if isinstance(entry, dict) else Path(name).name}",
         "timeout": max(60, budget) if isinstance(budget, int | float) else 60,
-        "experiments": {"audit": experiment | ({} if claims else {"sweep": ["k"]})},
+        "experiments": {
+            EXPERIMENT: experiment | ({"quality": False} if maker is None else {"input": maker})
+        },
         "claims": claims,
     }
 
 
-def _name(contender: object) -> str:
-    return contender if isinstance(contender, str) else name_of(contender)
+def _name(entry: object) -> str:
+    if isinstance(entry, dict):
+        return command_name(entry["command"])
+    return os.fspath(entry) if isinstance(entry, str | os.PathLike) else name_of(entry)
+
+
+def _sweeping(study: Study) -> Study:
+    """With no claim to name the variables, the usual ones grow."""
+    experiment = study.experiments[EXPERIMENT]
+    if not (study.automatic_experiments() and experiment.usual_sweep):
+        return study
+    sweeping = experiment.model_copy(update={"sweep": experiment.usual_sweep})
+    return study.changed(experiments={EXPERIMENT: sweeping})
+
+
+def _least_favourable(run: Run) -> Verdict | None:
+    verdicts = [finding.verdict for finding in run.findings.values()]
+    return min(verdicts, key=SEVERITY.__getitem__, default=None)
+
+
+def _require_that_it_ran(run: Run) -> None:
+    if len(failures := _blocking_failures(run)):
+        row = failures.iloc[0].dropna()
+        cause = f"{row.algorithm} cannot be run at {run.schema.describe(row)}: {row.reason}"
+        if row.status != "error" and "budget" in row.reason:
+            cause += "; if it is only slow, raise --budget"
+        raise CodeError.of(cause, row.get("traceback"), row.get("stderr"))
+
+
+def _blocking_failures(run: Run) -> pd.DataFrame:
+    """Those that stand in the way of a verdict, and are the code's own fault.
+
+    Code may fail on inputs that are too small for it, and any code meets medbench's limits on time
+    and memory at some size. A refutation stands whatever happened beyond it.
+    """
+    trials, verdict = run.logged, _least_favourable(run)
+    sizes, is_ok = trials[run.schema.size], trials.status == "ok"
+    if not is_ok.any():  # the largest of the first sweep's failures is least likely due to size
+        return trials[sizes == sizes.max()]
+    raised = (trials.status == "error") & trials.out_of_memory.isna()
+    if verdict == "inconclusive":
+        return trials[raised & (sizes >= sizes[is_ok].min())]
+    if verdict is None:
+        return trials[raised & (sizes > sizes[is_ok].max())]
+    return trials[:0]

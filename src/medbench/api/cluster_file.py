@@ -7,18 +7,17 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from medbench.api.clustering import cluster_prepared
-from medbench.bench.schema import BOUND_LIMIT
+from medbench.api.clustering import cluster_points
 from medbench.clustering.algorithms import dispatch
 from medbench.clustering.algorithms.catalogue import look_up
 from medbench.clustering.algorithms.result import Clustering
 from medbench.clustering.checking import gap_of, partition_of
+from medbench.clustering.datasets.data_file import DataFile
 from medbench.clustering.datasets.dataset import Dataset
 from medbench.clustering.datasets.instance import Instance
-from medbench.clustering.datasets.spec import DataFile
 from medbench.clustering.datasets.user_file import read_with_sheet
 from medbench.clustering.kernels.metrics import METRICS
-from medbench.clustering.kernels.validation import checked
+from medbench.clustering.schema import BOUND_LIMIT
 from medbench.clustering.scores import SCORES, Case
 from medbench.errors import InputError, TooLarge
 from medbench.report import text
@@ -26,8 +25,10 @@ from medbench.report.progress import Progress
 from medbench.report.text_table import TextTable
 from medbench.tables.write import write_numbers, write_table
 
-QUICK = 10_000  # points, up to which FasterPAM's matrix takes a second or two and under 1 GB
-SHOWN = 12  # columns of a medoid's row
+MOST_FOR_FASTERPAM = (
+    10_000  # points, up to which FasterPAM's matrix takes a second or two and under 1 GB
+)
+SHOWN_COLUMNS = 12  # columns of a medoid's row
 
 
 @dataclass(frozen=True)
@@ -64,15 +65,14 @@ def cluster_file(
     if gap and n > BOUND_LIMIT:
         raise TooLarge(f"--gap goes up to {BOUND_LIMIT:,} rows, and this file has {n:,}")
     if not algorithm:
-        is_quick = n <= QUICK or METRICS[metric].fold is None
+        is_quick = n <= MOST_FOR_FASTERPAM or METRICS[metric].fold is None
         algorithm = "fasterpam" if is_quick else "onebatch-pam"
-        progress.say(
-            f"Using {algorithm}{'' if is_quick else f', as there are over {QUICK:,} rows'}."
-        )
-    data, choices, notes = checked(dataset.values, metric), [], []
+        why = "" if is_quick else f", as there are over {MOST_FOR_FASTERPAM:,} rows"
+        progress.say(f"Using {algorithm}{why}.")
+    data, choices, notes = dataset.values, [], []
     for k in ks:
-        progress.step(f"k = {k}: clustering {n:,} rows", announce=n > QUICK)
-        result = cluster_prepared(data, k, algorithm, metric, seed, threads, True, {})
+        progress.step(f"k = {k}: clustering {n:,} rows", announce=n > MOST_FOR_FASTERPAM)
+        result = cluster_points(data, k, algorithm, metric, seed, threads, True, {})
         case = Case(Instance(data, dataset.labels), partition_of(result, n), k, metric)
         progress.step(f"k = {k}: scoring")
         scores = [SCORES[name](case) for name in ("silhouette", "ari")]
@@ -80,14 +80,16 @@ def cluster_file(
             result.cost = SCORES["cost"](case)  # as in any table, from the clusters' medoids
             result.medoids = case.medoids
         if gap:
-            progress.step(f"k = {k}: bounding the optimum", announce=n > QUICK / 2)
+            progress.step(f"k = {k}: bounding the optimum", announce=n > MOST_FOR_FASTERPAM / 2)
         scores.append(
             gap_of(result.cost, dispatch.bound(data, k, metric, threads))
             if gap and result.cost is not None
             else None
         )
         choices.append(Choice(k, result, *(np.nan if score is None else score for score in scores)))
-        notes += case.notes + [f"{algorithm} did not converge at k = {k}"] * (not result.converged)
+        notes += case.notes
+        if not result.converged:
+            notes.append(f"{algorithm} did not converge at k = {k}")
     best = max(choices, key=lambda choice: np.nan_to_num(choice.silhouette, nan=-2))
     rows = sheet.as_saved() if sheet else pd.DataFrame({"vertex": range(1, n + 1)})
     if out:
@@ -134,7 +136,7 @@ def _choices(choices: list[Choice], best: Choice, notes: list[str]) -> TextTable
             text.percent_at_most(each.gap),
             text.number(each.silhouette),
             text.number(each.ari),
-            "best silhouette" * (each is best and len(choices) > 1),
+            "best silhouette" if each is best and len(choices) > 1 else "",
         ]
         for each in choices
     ]
@@ -147,9 +149,8 @@ def _choices(choices: list[Choice], best: Choice, notes: list[str]) -> TextTable
 def _medoids(
     best: Choice, rows: pd.DataFrame, lines: np.ndarray, dataset: Dataset, ending: str
 ) -> TextTable:
-    shown = rows.iloc[
-        :, : 1 if dataset.is_matrix else SHOWN if rows.shape[1] <= SHOWN else SHOWN // 2
-    ]
+    count = SHOWN_COLUMNS if rows.shape[1] <= SHOWN_COLUMNS else SHOWN_COLUMNS // 2
+    shown = rows.iloc[:, : 1 if dataset.is_matrix else count]
     medoids, body = best.result.medoids, []
     for label, size in enumerate(np.bincount(best.result.labels)):
         cells = [""] * (1 + shown.shape[1])
@@ -159,9 +160,9 @@ def _medoids(
                 *map(_brief, shown.iloc[[medoids[label]]].astype(object).iloc[0]),
             ]
         body.append([str(label), f"{size:,}", *cells])
-    cut = [f"The first {shown.shape[1]} of {rows.shape[1]:,} columns are shown."] * (
-        shown.shape[1] < rows.shape[1] and not dataset.is_matrix
-    )
+    cut = []
+    if shown.shape[1] < rows.shape[1] and not dataset.is_matrix:
+        cut.append(f"The first {shown.shape[1]} of {rows.shape[1]:,} columns are shown.")
     return TextTable(
         "medoids",
         f"Medoids at k = {best.k}",

@@ -11,7 +11,7 @@ from medbench.clustering.algorithms import dispatch
 from medbench.clustering.algorithms.catalogue import look_up
 from medbench.clustering.algorithms.quality import to_means
 from medbench.clustering.algorithms.result import Clustering
-from medbench.clustering.datasets.arrays import as_array
+from medbench.clustering.datasets.points import to_points
 from medbench.clustering.kernels import validation
 from medbench.clustering.kernels.memory import fits, require_matrix
 from medbench.clustering.kernels.metrics import (
@@ -48,14 +48,14 @@ def cluster(
     if init is not None:
         options["init"] = init
     look_up(algorithm, "precomputed" if callable(metric) else metric, options)
-    array, name = prepared(data, metric, validate)
-    return cluster_prepared(array, k, algorithm, name, seed, threads, validate, options)
+    array, name = _points_and_metric(data, metric, validate)
+    return cluster_points(array, k, algorithm, name, seed, threads, validate, options)
 
 
 def lower_bound(data: Any, k: int, metric: str | Pairwise = "euclidean", threads: int = 1) -> float:
     """A cost that no set of k medoids can beat."""
     method = look_up("fasterpam", "precomputed" if callable(metric) else metric, {})
-    array, name = prepared(data, metric, validate=True)
+    array, name = _points_and_metric(data, metric, validate=True)
     _check_counts(k, len(array), threads)
     dispatch.admit(method, len(array), name, {"matrix": False})
     bound = dispatch.bound(array, int(k), name, threads)
@@ -63,23 +63,16 @@ def lower_bound(data: Any, k: int, metric: str | Pairwise = "euclidean", threads
     return 0.0 if _may_vanish(exact, name, bound) else bound
 
 
-def prepared(data: Any, metric: str | Pairwise, validate: bool) -> tuple[np.ndarray, str]:
+def _points_and_metric(data: Any, metric: str | Pairwise, validate: bool) -> tuple[np.ndarray, str]:
     """The array that the kernels take, and the name of its metric."""
-    if metric == "gower":
-        from medbench.clustering.datasets.gower import gower_codes  # spares the others pandas
-
-        return gower_codes(data), "gower"
     if callable(metric):
         points = np.asarray(data)
         require_matrix(len(points), 12)
         return scipy_matrix(points.reshape(len(points), -1), metric), "precomputed"
-    array = as_array(data, metric)
-    if validate:
-        return validation.checked(array, metric), metric
-    return array if metric == "precomputed" else validation.in_safe_precision(array), metric
+    return to_points(data, metric, validate=validate), metric
 
 
-def cluster_prepared(
+def cluster_points(
     data: np.ndarray,
     k: int,
     algorithm: str,
@@ -109,7 +102,7 @@ def cluster_prepared(
     if not _may_vanish(data, metric, result.cost):
         return result
     if data.itemsize == 4:
-        return cluster_prepared(
+        return cluster_points(
             data.astype(float), k, algorithm, metric, seed, threads, validate, given
         )
     raise InputError(

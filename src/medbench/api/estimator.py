@@ -17,10 +17,10 @@ from sklearn.utils.validation import check_is_fitted, check_non_negative, valida
 from medbench.api.clustering import cluster
 from medbench.clustering.algorithms.catalogue import ALGORITHMS
 from medbench.clustering.datasets.gower import GowerCode
+from medbench.clustering.datasets.points import to_points
 from medbench.clustering.kernels.matrix import Targets
-from medbench.clustering.kernels.metrics import METRICS, Pairwise
+from medbench.clustering.kernels.metrics import METRICS, Pairwise, scale_of
 from medbench.clustering.kernels.rows import rows_of
-from medbench.clustering.kernels.validation import checked
 from medbench.clustering.kernels.work import Work
 from medbench.errors import InputError
 
@@ -66,11 +66,7 @@ class KMedoids(ClassNamePrefixFeaturesOutMixin, ClusterMixin, TransformerMixin, 
         self.cluster_centers_: Any = None if self.metric == "precomputed" else rows[result.medoids]
         # These metrics take their scale from the data, and new points must get the same one.
         self._code = GowerCode(X) if self.metric == "gower" else None
-        self._scale = {}
-        if self.metric == "seuclidean":
-            self._scale = {"V": X.var(axis=0, ddof=1, dtype=float)}
-        elif self.metric == "mahalanobis":
-            self._scale = {"VI": np.linalg.inv(np.atleast_2d(np.cov(X.T)))}
+        self._scale = scale_of(X, self.metric)
         return self
 
     def transform(self, X: Any) -> np.ndarray:
@@ -82,8 +78,10 @@ class KMedoids(ClassNamePrefixFeaturesOutMixin, ClusterMixin, TransformerMixin, 
         if callable(self.metric) or METRICS[self.metric].fold is None:
             return cdist(X, centres, self.metric, **self._scale)
         if self._code:
-            X, centres = self._code.encode(X), self._code.encode(centres)
-        points = checked(np.concatenate([centres, X]), self.metric)
+            X = self._code.encode(X)
+            points = np.concatenate([self._code.encode(centres), X])
+        else:
+            points = to_points(np.concatenate([centres, X]), self.metric)
         out = np.empty((len(X), len(centres)), points.dtype)
         with Work() as work:
             targets = Targets(rows_of(points[: len(centres)], self.metric), work)

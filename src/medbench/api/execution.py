@@ -2,30 +2,29 @@
 
 import os
 import shlex
-from collections.abc import Iterator
-from functools import partial
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from time import monotonic
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
+from medbench.api.problems import Described, load_study, make_plan, problem_of
 from medbench.api.run_folder import Run, load
-from medbench.bench import store
-from medbench.bench.judging.grid import grid_of
-from medbench.bench.judging.verdicts import judge
-from medbench.bench.plan import Plan, make_plan
+from medbench.bench.free_memory import available_bytes
+from medbench.bench.plan import Plan
 from medbench.bench.schedules.adaptive import AdaptiveSchedule
-from medbench.bench.schedules.forecast import Workload
+from medbench.bench.schedules.listed import ListedSchedule
+from medbench.bench.schedules.schedule import Schedule
 from medbench.bench.schema import Row
-from medbench.bench.study.load import Described, load_study
+from medbench.bench.store.recording import Recorder, recording
+from medbench.bench.store.stored_run import StoredRun
+from medbench.bench.study.contender import command_name
 from medbench.bench.study.model import Study
+from medbench.bench.workers.executor import Executor, SteppingExecutor
 from medbench.bench.workers.local import LocalExecutor
 from medbench.errors import InputError, MachineFault
 from medbench.files import without_paths
 from medbench.report.progress import Progress
 from medbench.tables.write import write_table
-
-if TYPE_CHECKING:
-    from medbench.bench.workers.dask import DaskExecutor
 
 
 def run(
@@ -40,11 +39,14 @@ def run(
     """Run a study: a bundled name, a path, or a dict shaped like the TOML.
 
     `out` is the run folder, by default a new one under results/; an unfinished one is resumed.
-    `settings` are the command's flags, such as `sizes=[300, 600]` or `algorithms=[mine]`.
+    `settings` are the command's flags, such as `sizes=[300, 600]`, `algorithms=[mine]` or
+    `input=make`.
     """
     began = monotonic()
     loaded = load_study(study, **settings)
-    command = "" if isinstance(study, dict) else _command(study, settings)
+    command = ""
+    if not isinstance(study, Mapping):
+        command = command_line("run", *([str(study)] if study else []), **settings)
     return execute(loaded, out, command, Progress(progress), began, scheduler, share_machines)
 
 
@@ -58,21 +60,22 @@ def execute(
     share_machines: bool = False,
 ) -> Run:
     plan = make_plan(study)
-    is_repeatable = not any(entry.entrant.pickled for entry in plan.entries.values())
-    facts = plan.facts().model_copy(update={"command": command * is_repeatable})
+    facts = plan.facts()
+    if not any(code.pickled for code in plan.users_code().values()):  # no command names an object
+        facts.command = command
     if scheduler:
         facts.machine = {"id": "cluster", "shared": share_machines}
     for name, data in facts.data.items():
         progress.say(f"{name}: {data.read}")
-    with _sweep(plan, scheduler, share_machines) as sweep:
-        sweep.check_contenders()
-        if scheduler and not sweep.machines:
+    with _executor(plan, scheduler, share_machines) as executor:
+        executor.check_contenders()
+        if scheduler and not executor.machines:
             progress.say("Waiting up to 10 minutes for the cluster to have a worker.")
-        folder = Path(out) if out else store.folder_for(facts)
-        with store.recording(folder, facts) as recorder:
+        with recording(Path(out) if out else None, facts, problem_of) as recorder:
+            folder = recorder.before.folder
             try:
                 with progress:
-                    for row in _rows(plan, sweep, recorder, progress, began):
+                    for row in _rows(plan, executor, recorder, progress, began):
                         recorder.append(row)
                 finished = load(folder)
                 finished.save()
@@ -89,50 +92,40 @@ def execute(
 
 
 def _rows(
-    plan: Plan,
-    sweep: "LocalExecutor | DaskExecutor",
-    recorder: store.Recorder,
-    progress: Progress,
-    began: float,
+    plan: Plan, executor: Executor, recorder: Recorder, progress: Progress, began: float
 ) -> Iterator[Row]:
-    before = recorder.before
-    earlier, trials = before.rows(), plan.ordered(before.unfinished())
-    work = (
-        [f"{len(trials):,} trial{'s' * (len(trials) != 1)}"]
-        if trials or not before.still_growing()
-        else []
-    )
-    work += [f"up to {plan.study.experiments[name].budget:g} s" for name in before.still_growing()]
+    before, earlier = recorder.before, recorder.before.rows()
+    schedules = _schedules(plan, executor, before, earlier, began)
+    work = " and ".join(schedule.description for schedule in schedules) or "0 trials"
     resumed = f", after {len(earlier):,} already done" if earlier else ""
-    progress.say(f"{plan.study.title}: {' and '.join(work)} into {before.folder}{resumed}")
-    workload = Workload(trials, monotonic)
-    for row in sweep.run(trials, earlier):
-        if sweep.machines:
-            known = {machine["id"]: machine for machine in recorder.facts.workers}
-            recorder.note(workers=list((known | sweep.machines).values()))
-        yield row
-        workload.add(row)
-        progress.show(row, workload.report)
-    for name in before.still_growing():
-        assert isinstance(sweep, LocalExecutor)
-        began = monotonic() if trials or recorder.facts.finished else began
-        growing = AdaptiveSchedule(
-            plan, name, sweep, earlier, monotonic, began, partial(_all_refuted, plan.study, name)
-        )
-        for row in growing.run():
+    progress.say(f"{plan.study.title}: {work} into {before.folder}{resumed}")
+    for schedule in schedules:
+        for row in schedule.run():
+            if executor.machines:
+                known = {machine["id"]: machine for machine in recorder.facts.workers}
+                recorder.note(workers=list((known | executor.machines).values()))
             yield row
-            progress.show(row, growing.report)
-        recorder.note(finished=recorder.facts.finished | {name: growing.endings})
+            progress.show(f"{row['algorithm']} at {before.schema.describe(row)}", schedule.progress)
+        recorder.note(finished=recorder.facts.finished | schedule.endings())
 
 
-def _all_refuted(study: Study, experiment: str, rows: list[Row]) -> bool:
-    claims, grid = study.claims_on(experiment), grid_of(store.frame_of(rows))
-    return bool(claims) and all(judge(claim, study, grid).verdict == "refuted" for claim in claims)
+def _schedules(
+    plan: Plan, executor: Executor, before: StoredRun, earlier: list[Row], began: float
+) -> list[Schedule]:
+    """All the listed trials together, then each experiment that chooses its own sizes."""
+    schedules: list[Schedule] = []
+    if trials := before.unfinished_trials():
+        schedules.append(ListedSchedule(plan.study, trials, executor, earlier, monotonic))
+    for name in before.unfinished_experiments():
+        assert isinstance(executor, SteppingExecutor)
+        start = None if schedules else began  # the first budget also pays for loading the study
+        schedules.append(
+            AdaptiveSchedule(plan, name, executor, earlier, monotonic, available_bytes(), start)
+        )
+    return schedules
 
 
-def _sweep(
-    plan: Plan, scheduler: str | None, share_machines: bool
-) -> "LocalExecutor | DaskExecutor":
+def _executor(plan: Plan, scheduler: str | None, share_machines: bool) -> Executor:
     if not scheduler:
         if share_machines:
             raise InputError("--share-machines goes with --scheduler")
@@ -144,18 +137,28 @@ def _sweep(
     return DaskExecutor(plan, scheduler, share_machines)
 
 
-def _command(study: object, settings: dict[str, Any]) -> str:
-    return command_line("run", *([str(study)] if study else []), **settings)
-
-
 def command_line(*arguments: str, **flags: Any) -> str:
     """The command that repeats a run, on any machine and into a new folder."""
     words = ["medbench", *without_paths(list(arguments))]
     for name, value in flags.items():
-        flag = f"--{'no-' if value is False else ''}{name.replace('_', '-')}"
+        flag = f"--{name.replace('_', '-')}"
+        if value is None:
+            continue
         if isinstance(value, bool):
-            words.append(flag)
-        elif value is not None:
-            items = value if isinstance(value, list | tuple | range) else [value]
-            words += [flag, ",".join(without_paths([*map(str, items)]))]
+            words.append(flag if value else f"--no-{flag[2:]}")
+        elif name == "command":
+            words += [
+                flag,
+                command_name(value if isinstance(value, str) else shlex.join(map(str, value))),
+            ]
+        elif isinstance(value, Mapping):
+            for variable, levels in value.items():
+                words += [flag, f"{variable}={_commas(levels)}"]
+        else:
+            words += [flag, _commas(value)]
     return shlex.join(words)
+
+
+def _commas(value: object) -> str:
+    items = value if isinstance(value, list | tuple | range) else [value]
+    return ",".join(without_paths([*map(str, items)]))

@@ -8,7 +8,7 @@ import pandas as pd
 
 from medbench.bench.judging.growth import Growth, fit_growth
 from medbench.bench.judging.mixtures import are_several
-from medbench.bench.schema import MEASURES
+from medbench.clustering.schema import MEASURES
 from medbench.errors import InputError
 from medbench.tables.sheet import Sheet
 from medbench.tables.timings import families, read_timings
@@ -30,7 +30,7 @@ def fit_file(
     for axis, title in (("x", x), ("y", y)):
         is_usable = np.isfinite(rows[axis]) & (rows[axis] > 0)
         if bad := list(dict.fromkeys(rows["where"][~is_usable])):
-            more = f" and {len(bad) - 5:,} more" * (len(bad) > 5)
+            more = f" and {len(bad) - 5:,} more" if len(bad) > 5 else ""
             notes.append(
                 f"Left out, for want of a number above zero as {title}: {', '.join(bad[:5])}{more}."
             )

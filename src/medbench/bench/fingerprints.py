@@ -2,6 +2,7 @@
 
 import ast
 import hashlib
+import os
 import shutil
 import sys
 from collections.abc import Iterable
@@ -9,38 +10,42 @@ from functools import cache
 from importlib import metadata, util
 from pathlib import Path
 
-from medbench.bench.study.contender import Contender
+from medbench.bench.study.contender import Code
+from medbench.files import PACKAGE
 
 SCRIPTS = (".py", ".r", ".m", ".jl", ".jar", ".java", ".sh", ".js", ".pl", ".rb")
 
 
 def own_fingerprint() -> str:
-    return _digest(sorted(Path(__file__).parents[1].rglob("*.py")))
+    return _digest(sorted(PACKAGE.rglob("*.py")))
 
 
-def fingerprint(entrant: Contender) -> str:
-    if entrant.is_builtin:
+def fingerprint(code: Code) -> str:
+    return _digest([*local_files(code), *_installed_files(code)], code.pickled or b"")
+
+
+def command_fingerprint(code: Code) -> str:
+    """Of a command's words and its installed program, which may differ on a Dask worker."""
+    if not (words := code.command_words):
         return ""
-    return _digest([*local_files(entrant), *_installed_files(entrant)], entrant.pickled or b"")
+    program = shutil.which(words[0])
+    return _digest([Path(program)] if program else [], repr(words).encode())
 
 
-def program_fingerprint(entrant: Contender) -> str:
-    """Of a command's installed program. It is not shipped, so a cluster's copy may differ."""
-    program = shutil.which(_arguments(entrant)[0])
-    return _digest([Path(program)]) if program else ""
-
-
-def local_files(entrant: Contender) -> list[Path]:
+def local_files(code: Code) -> list[Path]:
     """The user's own files: those named in the study, and the modules beside them that they use."""
-    home, module = entrant.home, entrant.location[0]
-    program, *arguments = _arguments(entrant)
-    # Any other argument may be a file that the command writes.
-    scripts = [each for each in arguments if each.lower().endswith(SCRIPTS)]
-    named = [*entrant.files, *scripts, *([] if Path(program).is_absolute() else [program])]
-    found = [home / name for name in named if (home / name).is_file()]
-    folder = (home / module).parent if module.endswith(".py") else home
-    waiting = _modules(folder, Path(module).stem if module.endswith(".py") else module)
-    waiting += [home / module] if module.endswith(".py") and (home / module).is_file() else []
+    home, module = code.home, code.location[0]
+    # Any other argument of a command may be a file that it writes.
+    named = [*code.files, *(word for word in code.command_words if word.lower().endswith(SCRIPTS))]
+    named += [program for program in code.command_words[:1] if not Path(program).is_absolute()]
+    found = [home / name for name in named if os.path.isfile(home / name)]  # noqa: PTH113 (never raises)
+    if module.endswith(".py"):
+        folder = (home / module).parent
+        waiting = _modules(folder, Path(module).stem)
+        if (home / module).is_file():
+            waiting.append(home / module)
+    else:
+        folder, waiting = home, _modules(home, module)
     while waiting:
         if (path := waiting.pop()) not in found:
             found.append(path)
@@ -48,24 +53,20 @@ def local_files(entrant: Contender) -> list[Path]:
     return sorted(set(found))
 
 
-def library_versions(entrant: Contender) -> dict[str, str]:
-    """The installed distributions that the contender imports."""
-    module = entrant.location[0]
+def library_versions(code: Code) -> dict[str, str]:
+    """The installed distributions that the code imports."""
+    module = code.location[0]
     if not module:
         return {}
-    sources = [path for path in local_files(entrant) if path.suffix == ".py"]
+    sources = [path for path in local_files(code) if path.suffix == ".py"]
     if module.startswith("medbench."):
-        sources += Path(__file__).parents[2].glob(f"{module.replace('.', '/')}.py")
+        sources += PACKAGE.parent.glob(f"{module.replace('.', '/')}.py")
     names = [module, *(name for path in sources for name in _imports(path))]
     owners = {each for name in names for each in _distributions().get(name.partition(".")[0], [])}
     return {owner: metadata.version(owner) for owner in sorted(owners)}
 
 
 _distributions = cache(metadata.packages_distributions)
-
-
-def _arguments(entrant: Contender) -> list[str]:
-    return entrant.target if isinstance(entrant.target, list) else [""]
 
 
 def _modules(folder: Path, name: str) -> list[Path]:
@@ -87,16 +88,18 @@ def _imports(path: Path) -> list[str]:
     return plain + [node.module or "" for node in nodes if isinstance(node, ast.ImportFrom)]
 
 
-def _installed_files(entrant: Contender) -> list[Path]:
-    module = entrant.location[0]
+def _installed_files(code: Code) -> list[Path]:
+    module = code.location[0]
     top = module.partition(".")[0]
-    if module.endswith(".py") or not top.isidentifier() or _modules(entrant.home, top):
+    if module.endswith(".py") or not top.isidentifier() or _modules(code.home, top):
         return []
     if top == "medbench" or top in sys.stdlib_module_names or not (spec := util.find_spec(top)):
         return []
     folders = spec.submodule_search_locations or []
     files = [path for folder in folders for path in _package(Path(folder))]
-    return files or [Path(spec.origin)] if spec.origin else files
+    if files or not (spec.origin and spec.has_location):
+        return files
+    return [Path(spec.origin)]
 
 
 def _digest(paths: Iterable[Path], more: bytes = b"") -> str:

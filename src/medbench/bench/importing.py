@@ -1,25 +1,27 @@
 """Fetch the Python object that a study names."""
 
 import inspect
+import os
 import pickle
 import sys
-from functools import reduce
+from collections.abc import Mapping, Sequence
+from functools import cache, reduce
 from importlib import import_module, util
 from pathlib import Path
 from types import ModuleType
 from typing import Any
 
-from medbench.bench.study.contender import Contender, is_code
-from medbench.clustering.contenders.runner import ContenderFault, NotInstalled
+from medbench.bench.measuring.runner import ContenderFault, NotInstalled
+from medbench.bench.study.contender import Code, is_code
 
 
-def target_of(entrant: Contender) -> Any:
+def target_of(code: Code) -> Any:
     sys.dont_write_bytecode = True  # a cached copy can outlive a quick edit
-    module, name = entrant.location
+    module, name = code.location
     try:
-        if entrant.pickled:
-            return pickle.loads(entrant.pickled)
-        imported = _import(module, entrant.home)
+        if code.pickled:
+            return pickle.loads(code.pickled)
+        imported = _import(module, code.home)
     except ModuleNotFoundError as error:
         raise NotInstalled(f"{error.name} is not installed") from None
     try:
@@ -42,12 +44,40 @@ def _import(module: str, home: Path) -> ModuleType:
     if not module.endswith(".py"):
         sys.path.insert(0, str(home))
         return import_module(module)
-    path = home / module
-    spec = util.spec_from_file_location(path.stem, path)
-    if not (path.is_file() and spec and spec.loader):
+    if not (home / module).is_file():
         raise ContenderFault(f"there is no file {module}")
+    return _import_file(Path(os.path.normpath(home / module)))
+
+
+@cache  # a target and its input's maker must share their file's classes and globals
+def _import_file(path: Path) -> ModuleType:
+    spec = util.spec_from_file_location(path.stem, path)
+    assert spec and spec.loader
     sys.path.insert(0, str(path.parent))
+    known = sys.modules.get(path.stem)
+    if known and getattr(known, "__file__", None) == str(path):  # another file has imported it
+        return known
     imported = util.module_from_spec(spec)
     sys.modules.setdefault(path.stem, imported)  # pickle and dataclasses look it up there
-    spec.loader.exec_module(imported)
+    try:
+        spec.loader.exec_module(imported)
+    except BaseException:
+        if sys.modules[path.stem] is imported:
+            del sys.modules[path.stem]
+        raise
     return imported
+
+
+def require_arguments(
+    function: Any, arguments: Sequence[object], options: Mapping[str, object], how: str
+) -> None:
+    """A call that does not fit the signature has no traceback, so say `how` it is called."""
+    try:
+        signature = inspect.signature(function, follow_wrapped=False)
+    except (TypeError, ValueError):  # written in C
+        return
+    try:
+        signature.bind(*arguments, **options)
+    except TypeError as error:
+        names = ", ".join(signature.parameters)
+        raise ContenderFault(f"it takes ({names}), but {how}: {error}") from None

@@ -10,7 +10,7 @@ from medbench.cli.analyse import check, compare, fit, plot
 from medbench.cli.cluster import cluster
 from medbench.cli.listing import list_all
 from medbench.cli.run import audit, run
-from medbench.errors import InputError
+from medbench.errors import CodeError, InputError
 from medbench.report.text import plain
 
 
@@ -26,6 +26,9 @@ class OneLineErrors(click.Group):
             raise
         except click.UsageError as error:
             status, message = 2, f"Error: {error.format_message()}"
+        except CodeError as error:  # the only message of several lines
+            click.echo("\n".join(map(plain, f"Error: {error}".splitlines())), err=True)
+            sys.exit(2)
         except InputError as error:
             status, message = 2, f"Error: {error}"
         except OSError as error:
@@ -42,4 +45,4 @@ class OneLineErrors(click.Group):
 )
 @click.version_option(__version__)
 def main() -> None:
-    """Put claims about clustering algorithms to the test."""
+    """Put claims about clustering algorithms, and any other code, to the test."""

@@ -36,10 +36,10 @@ def check(folder: Path | None) -> None:
     if expected.empty:
         raise InputError(f"no claim in {run.folder} has an expected verdict to check")
     wrong = list(expected.claim[expected.verdict != expected.expected])
-    show_verdicts(console, run.results)
+    show_verdicts(console, run)
     summary = f"{len(expected) - len(wrong)} of {len(expected)} verdicts are as expected"
     say(console, summary + (f"; not {', '.join(wrong)}." if wrong else "."))
-    sys.exit(int(bool(wrong)))
+    sys.exit(1 if wrong else 0)
 
 
 @click.command()
@@ -97,4 +97,4 @@ def compare(old: Path, new: Path, threshold: float) -> None:
     console, regressions = make_console(), sum(c.outcome == "regression" for c in changes)
     show(console, run_tables.changes(changes, notes))
     say(console, f"Regressions: {regressions or 'none'}.")
-    sys.exit(int(bool(regressions)))
+    sys.exit(1 if regressions else 0)

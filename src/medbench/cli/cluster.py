@@ -43,7 +43,7 @@ def cluster(
 ) -> None:
     """Cluster the rows of a file, and show the medoids."""
     from medbench.api.cluster_file import cluster_file
-    from medbench.clustering.datasets.spec import DataFile
+    from medbench.clustering.datasets.data_file import DataFile
     from medbench.report.progress import Progress
     from medbench.report.terminal import make_console, show
 

@@ -8,12 +8,12 @@ import click
 @click.command("list")
 def list_all() -> None:
     """Show the algorithms, data sets and studies."""
-    from medbench.bench.study.contender import BUILT_IN
-    from medbench.bench.study.load import bundled_studies
+    from medbench.api.problems import bundled_studies
     from medbench.clustering.algorithms.catalogue import ALGORITHMS
     from medbench.clustering.datasets import BUNDLED
     from medbench.clustering.datasets.generators import GENERATORS
     from medbench.clustering.kernels.metrics import METRICS
+    from medbench.clustering.study import BUILT_IN
     from medbench.files import read_text
 
     studies = bundled_studies()

@@ -7,7 +7,7 @@ from typing import Any
 
 import click
 
-from medbench.bench.schema import AXES
+from medbench.clustering.schema import AXES
 
 Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
 
@@ -26,6 +26,18 @@ class Commas(click.ParamType):
         return [self._item.convert(each.strip(), param, ctx) for each in value.split(",")]
 
 
+def _levels_by_variable(
+    ctx: click.Context, param: click.Parameter, settings: tuple[str, ...]
+) -> dict[str, object] | None:
+    levels = {}
+    for setting in settings:
+        name, equals, values = setting.partition("=")
+        if not equals:
+            raise click.BadParameter(f"write it like length=100, not {setting!r}")
+        levels[name.strip()] = Commas(click.INT).convert(values, param, ctx)
+    return levels or None
+
+
 def together(*options: Decorator) -> Decorator:
     return lambda command: reduce(lambda inner, option: option(inner), reversed(options), command)
 
@@ -37,15 +49,39 @@ OUT = click.option(
 HEADER = click.option("--header/--no-header", default=None, help="Settle a doubtful first row.")
 METRIC = click.option("--metric", metavar="NAME", help="See medbench list.")
 GRID = together(
+    click.option(
+        "--sizes",
+        type=Commas(click.INT, "auto"),
+        metavar="A,B",
+        help="Values of n, or of the input's first variable; or auto.",
+    ),
     *(
         click.option(
             f"--{axis.key}",
-            type=Commas(click.types.convert_type(axis.type), *["auto"] * (name == "n")),
+            type=Commas(click.types.convert_type(axis.type)),
             metavar="A,B",
-            help=f"Values of {name}, the {axis.title}{', or auto' * (name == 'n')}.",
+            help=f"Values of {name}, the {axis.title}.",
         )
         for name, axis in AXES.items()
-    )
+        if name != "n"
+    ),
+)
+ANY_CODE = together(
+    click.option(
+        "--input",
+        metavar="FILE.py:NAME",
+        help="A function that makes the input. Its parameters, but for rng, are the variables.",
+    ),
+    click.option(
+        "--command", metavar="LINE", help='A program to measure, such as "./kmed {data} {k}".'
+    ),
+    click.option(
+        "--at",
+        multiple=True,
+        callback=_levels_by_variable,
+        metavar="NAME=A,B",
+        help="Values of another variable. It may be repeated.",
+    ),
 )
 READING = together(
     click.option("--label-column", metavar="NAME", help="The file's true clusters."),

@@ -8,13 +8,14 @@ from typing import Any
 import click
 
 import medbench
-from medbench.cli.options import GRID, NAMES, OUT, SETTINGS
+from medbench.cli.options import ANY_CODE, GRID, NAMES, OUT, SETTINGS
 
 
 @click.command()
 @click.argument("study", required=False)
 @OUT
 @click.option("--algorithms", type=NAMES, metavar="A,B", help="Names, or file.py:function.")
+@ANY_CODE
 @GRID
 @click.option("--budget", type=float, metavar="SECONDS", help="For --sizes auto; usually 60.")
 @click.option("--replicates", type=int, help="Fresh instances at each size.")
@@ -34,26 +35,31 @@ def run(study: str | None, out: Path | None, **flags: Any) -> None:
 
     done, console = medbench.run(study, out, progress=True, **flags), make_console()
     say(console, f"Done. For figures and the report: medbench plot {shlex.quote(str(done.folder))}")
-    show_results(console, done.results, done.record)
-    sys.exit(int(not done.failures.empty))
+    show_results(console, done)
+    sys.exit(0 if done.failures.empty else 1)
 
 
 @click.command()
-@click.argument("contender")
+@click.argument("contender", required=False)
+@ANY_CODE
 @click.option("--time", metavar="ORDER", help='The claimed order of its time, such as "O(nk)".')
 @click.option("--memory", metavar="ORDER", help="The claimed order of its peak memory.")
 @click.option("--budget", type=float, default=60, show_default=True, metavar="SECONDS")
 @OUT
 @SETTINGS
-def audit(contender: str, **flags: Any) -> None:
-    """Judge claims about how an algorithm grows, or find its order.
+def audit(contender: str | None, **flags: Any) -> None:
+    """Judge claims about how code grows, or find its order.
 
-    CONTENDER is a built-in's name, file.py:function or package.module:Class. It exits 0 if every
-    claim is supported, 1 if any is refuted, and otherwise 3.
+    CONTENDER is a built-in's name, file.py:function or package.module:Class. It is called with
+    (data, k, rng), or with whatever --input makes. For a program, give --command in its place.
+
+    It exits 0 if every claim is supported, 1 if any is refuted, 3 if it is undecided, and 2 if
+    the code cannot be run.
     """
     from medbench.report.terminal import make_console
 
     result = medbench.audit(contender, progress=True, **flags)
     result.show(make_console())
-    found_nothing = not result.verdict and not any(result.run.results.orders("audit"))
-    sys.exit(3 if found_nothing else {"refuted": 1, "inconclusive": 3}.get(result.verdict or "", 0))
+    if result.verdict == "refuted":
+        sys.exit(1)
+    sys.exit(3 if result.is_undecided else 0)

@@ -6,9 +6,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from medbench.bench.schema import MEASURES, Row
+from medbench.bench.measuring.runner import ContenderFault
+from medbench.bench.measuring.timing import significant
+from medbench.bench.schema import Row
 from medbench.clustering.algorithms.result import Clustering
-from medbench.clustering.contenders.runner import ContenderFault
+from medbench.clustering.schema import MEASURES
 
 NOISE = -1  # the label of a point that a density method leaves out
 
@@ -52,13 +54,10 @@ def _whole_numbers(given: object, what: str, length: int, least: int) -> np.ndar
         raise ContenderFault(f"the {what} must be {length} whole numbers, not {found}")
     if values.dtype.kind == "f" or not least <= values.min() <= values.max() < 2**62:
         is_whole = (values >= least) & (values < 2**62) & (values == np.floor(values))
-        for bad in values[~is_whole][:1]:
+        if not is_whole.all():
+            bad = values[~is_whole][0]
             raise ContenderFault(f"the {what} must be whole numbers from {least}, not {bad}")
     return values.astype(np.int64, copy=False)
-
-
-def significant(value: float, digits: int = 4) -> float:
-    return float(f"{value:.{digits}g}")
 
 
 def reported(result: Clustering) -> Row:

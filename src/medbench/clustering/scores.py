@@ -6,9 +6,10 @@ from functools import cached_property
 
 import numpy as np
 
+from medbench.bench.measuring.timing import significant
 from medbench.bench.schema import Row
 from medbench.clustering.algorithms import quality
-from medbench.clustering.checking import NOISE, Partition, significant
+from medbench.clustering.checking import NOISE, Partition
 from medbench.clustering.datasets.generators import UNLABELLED
 from medbench.clustering.datasets.instance import Instance
 from medbench.clustering.kernels.rows import DistanceRows, rows_of
@@ -37,7 +38,7 @@ class Case:
     def medoids(self) -> np.ndarray | None:
         labels, medoids, _ = self.partition
         if medoids is None and (medoids := quality.own_medoids(self.rows, labels)) is None:
-            self.notes.append("no cost: finding the medoids of clusters this large is too dear")
+            self.notes.append("no cost: finding the medoids of clusters this large is too slow")
         return medoids
 
     @cached_property

@@ -7,21 +7,21 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from medbench.bench.judging.finding import Finding
-from medbench.bench.schema import MEASURES
+from medbench.bench.schema import Schema
 from medbench.bench.study.claim import Claim, Range
 from medbench.bench.study.order import Order
 from medbench.report.style import COLOURS, canvas, log_axes
 from medbench.report.text import plain
 
 
-def claim_figure(claim: Claim, finding: Finding, colour: str) -> Figure | None:
+def claim_figure(schema: Schema, claim: Claim, finding: Finding, colour: str) -> Figure | None:
     if claim.formula and finding.curves:
-        return _order_figure(claim.formula, finding, colour)
+        return _order_figure(schema, claim.formula, finding, colour)
     if (values := finding.evidence) is None:
         return None
     figure, (evidence, ruler) = canvas(2, height=2.1)
     figure.set_figwidth(6.4)
-    label = MEASURES[claim.measure].label
+    label = claim.measured.label
     if finding.growth:
         sizes = np.geomspace(values.index.min(), values.index.max())
         evidence.plot(values.index, values, "o", color=colour, alpha=0.45, mew=0)
@@ -31,7 +31,7 @@ def claim_figure(claim: Claim, finding: Finding, colour: str) -> Figure | None:
     else:
         evidence.hist(values.round(9), bins=25, color=colour)
         if claim.baseline or claim.control:
-            is_ratio, title = claim.statistic != "difference", MEASURES[claim.measure].title
+            is_ratio, title = claim.statistic != "difference", claim.measured.title
             label = f"ratio of {title}" if is_ratio else f"difference of {label}"
         evidence.set(xlabel=label, ylabel="instances")
         evidence.locator_params(axis="x", nbins=5)
@@ -49,7 +49,7 @@ def claim_figure(claim: Claim, finding: Finding, colour: str) -> Figure | None:
     return figure
 
 
-def _order_figure(order: Order, finding: Finding, colour: str) -> Figure:
+def _order_figure(schema: Schema, order: Order, finding: Finding, colour: str) -> Figure:
     """The measure over the claimed order, against each variable: level if the claim holds."""
     directions = list(dict.fromkeys(curve.direction for curve in finding.curves))
     columns = min(len(directions), 3)
@@ -68,7 +68,7 @@ def _order_figure(order: Order, finding: Finding, colour: str) -> Figure:
                 else {"color": colour, "marker": "o"}
             )
             axes.plot(curve.sizes, ratio / middle.min(), ls="", alpha=0.4, mew=0, **look)
-            (handles[MEASURES[curve.measure].title],) = axes.plot(
+            (handles[schema.measures[curve.measure].title],) = axes.plot(
                 middle / middle.min(), ls="--" if is_witness else "-", ms=0, **look
             )
             axes.set_xlabel(curve.name)
@@ -81,7 +81,7 @@ def _order_figure(order: Order, finding: Finding, colour: str) -> Figure:
     panels[0].set_ylabel("multiple of its lowest")
     formula = order.text[max(0, order.text.find("(")) :]
     shape = "level" if order.bounds_below else "level or falling"
-    title = f"{MEASURES[finding.curves[0].measure].title} ÷ {formula}"
+    title = f"{schema.measures[finding.curves[0].measure].title} ÷ {formula}"
     figure.suptitle(plain(f"{title}: {shape} at the right if the claim holds"), fontsize=9)
     return figure
 

@@ -6,7 +6,6 @@ from typing import Self
 
 from rich import progress
 
-from medbench.bench.schema import VARIABLES, Row
 from medbench.report.terminal import make_console, say
 from medbench.report.text import plain
 
@@ -23,7 +22,7 @@ class Progress:
             *columns, console=self._console, transient=True, refresh_per_second=2
         )
         self._task = self._bar.add_task(
-            "starting; the first run also compiles the kernels", total=None
+            "starting; a first run may have kernels to compile", total=None
         )
         self._shown = monotonic()
 
@@ -39,13 +38,12 @@ class Progress:
     def say(self, line: str) -> None:
         say(self._console, line)
 
-    def show(self, row: Row, report: Callable[[], tuple[float, str]]) -> None:
-        if not self._console.quiet and monotonic() - self._shown > (
-            0.2 if self._is_live else BETWEEN_LINES
-        ):
-            share, words = report()
-            at = ", ".join(f"{name} = {row[name]:,}" for name in VARIABLES if row.get(name))
-            self.step(f"{words}: {row['algorithm']} at {at}", share)
+    def show(self, trial: str, progress: Callable[[], tuple[float, str]]) -> None:
+        """`progress` gives the share that is done, and that in words. It is asked only when due."""
+        between = 0.2 if self._is_live else BETWEEN_LINES
+        if not self._console.quiet and monotonic() - self._shown > between:
+            share, words = progress()
+            self.step(f"{words}: {trial}", share)
 
     def step(self, line: str, share: float | None = None, announce: bool = False) -> None:
         """Away from a terminal it is printed only if announced, or after a silence."""

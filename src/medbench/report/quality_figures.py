@@ -8,9 +8,10 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import PercentFormatter
 
 from medbench.bench.judging.grid import largest_shared, select
-from medbench.bench.schema import MEASURES, Row
-from medbench.bench.stored_run import Slice
+from medbench.bench.schema import Row
+from medbench.bench.store.stored_run import Slice
 from medbench.bench.study import statistics
+from medbench.clustering.schema import MEASURES
 from medbench.report.style import COLOURS, MARKERS, Looks, Picture, canvas, legend, log_axes
 from medbench.report.text import plain
 
@@ -58,7 +59,7 @@ def pareto_front(points: pd.DataFrame) -> pd.DataFrame:
 
 def time_against_gap(part: Slice, entered: list[str], looks: Looks) -> Picture:
     rows = part.rows.dropna(subset="gap")
-    n = largest_shared(rows) or rows.n.max()
+    n = largest_shared(rows, "n") or rows.n.max()
     absent = [name for name in entered if select(rows, n=n, algorithm=name).empty]
     groups = select(rows, n=n).groupby("algorithm", sort=False)
     points = groups.agg(seconds=("seconds", "median"), gap=("gap", "mean"))

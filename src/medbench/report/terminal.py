@@ -10,8 +10,8 @@ from rich.padding import Padding
 from rich.table import Table as RichTable
 from rich.text import Text
 
-from medbench.bench.store import Record
-from medbench.bench.stored_run import Results
+from medbench.bench.store.stored_run import StoredRun
+from medbench.errors import failure_lines
 from medbench.report import run_tables
 from medbench.report.text import plain, sentence
 from medbench.report.text_table import TextTable
@@ -44,7 +44,9 @@ def as_text(draw: Callable[[Console], None]) -> str:
 
 
 def say(console: Console, line: str) -> None:
-    console.print("\n" * line.startswith("\n") + plain(line.removeprefix("\n")), soft_wrap=True)
+    if line.startswith("\n"):
+        console.print()
+    console.print(plain(line.removeprefix("\n")), soft_wrap=True)
 
 
 def show(console: Console, table: TextTable) -> None:
@@ -79,19 +81,15 @@ def _fitted(table: TextTable, available: int) -> tuple[list[list[str]], Sequence
     return rows, fixed if sum((width or 10) + 2 for width in fixed) <= available + 2 else free
 
 
-def show_results(console: Console, results: Results, record: Record) -> None:
-    for table in (*run_tables.summaries(results, record.facts), run_tables.left_out(results)):
-        show(console, table)
-    _show_first_failure(console, record)
-    show_verdicts(console, results)
+def show_results(console: Console, run: StoredRun) -> None:
+    _show_measurements(console, run)
+    show_verdicts(console, run)
 
 
-def show_audit(console: Console, results: Results, record: Record) -> None:
-    for table in (*run_tables.summaries(results, record.facts), run_tables.left_out(results)):
-        show(console, table)
-    _show_first_failure(console, record)
-    for name, finding in results.findings.items():
-        claim = plain(f"{name} {results.study.claims[name].order}: ")
+def show_audit(console: Console, run: StoredRun) -> None:
+    _show_measurements(console, run)
+    for name, finding in run.findings.items():
+        claim = plain(f"{name} {run.study.claims[name].order}: ")
         console.print(
             Text.assemble("\n", (claim, "bold"), (finding.verdict, COLOURS[finding.verdict]))
         )
@@ -99,26 +97,22 @@ def show_audit(console: Console, results: Results, record: Record) -> None:
             console.print(Padding.indent(Text(plain(sentence([note]))), 2))
 
 
-def _show_first_failure(console: Console, record: Record) -> None:
-    trials = record.trials
-    told = trials[(trials.status == "error") & (trials.traceback.notna() | trials.stderr.notna())]
-    for _, row in told[:1].iterrows():
-        say(
-            console,
-            f"\nThe first failure, {row.algorithm} at n = {row.n:,} (trials.jsonl has them all):",
-        )
-        lines = row.traceback.splitlines() if isinstance(row.traceback, str) else []
-        lines += (
-            ["Its stderr ended:", *row.stderr.splitlines()[-10:]]
-            if isinstance(row.stderr, str)
-            else []
-        )
-        for line in lines:
+def _show_measurements(console: Console, run: StoredRun) -> None:
+    for table in (*run_tables.summaries(run), run_tables.left_out(run)):
+        show(console, table)
+    errors = run.logged[run.logged.status == "error"].dropna(
+        subset=["traceback", "stderr"], how="all"
+    )
+    if len(errors):
+        first, size = errors.iloc[0].dropna(), run.schema.size
+        place = f"{first.algorithm} at {size} = {first[size]:,}"
+        say(console, f"\nThe first failure, {place} (trials.jsonl has them all):")
+        for line in failure_lines(first.get("traceback"), first.get("stderr")):
             say(console, f"  {line}")
 
 
-def show_verdicts(console: Console, results: Results) -> None:
-    table = run_tables.verdicts(results)
+def show_verdicts(console: Console, run: StoredRun) -> None:
+    table = run_tables.verdicts(run)
     if console.width < 120 and "says" in table.columns:
         table.columns.remove("says")
         table.rows = [[f"{name}: {says}", *rest] for name, says, *rest in table.rows]

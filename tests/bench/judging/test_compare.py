@@ -8,10 +8,10 @@ def rows(seed, slowdown=1.0, **changes):
     rng = np.random.default_rng(seed)
 
     def measure(trial):
-        seconds = slowdown * 1e-8 * trial.at.n**2 * rng.lognormal(0, 0.1)
+        seconds = slowdown * 1e-8 * trial.at["n"] ** 2 * rng.lognormal(0, 0.1)
         return {
             "seconds": seconds,
-            "operations": trial.at.n**2,
+            "operations": trial.at["n"] ** 2,
             "cost": 5.0,
             "ari": 0.9,
             "probe_seconds": 1e-4,
@@ -77,7 +77,7 @@ def test_the_gates_on_counts_agree_with_plain_arithmetic(invented_run, measure, 
 
     def run(name, factor, rise):
         def counts(trial):
-            return {measure: round(trial.at.n**2 * factor * (trial.at.n / 1200) ** rise)}
+            return {measure: round(trial.at["n"] ** 2 * factor * (trial.at["n"] / 1200) ** rise)}
 
         return invented_run(None, counts, name, algorithms=["pam"], replicates=20)
 

@@ -19,12 +19,12 @@ def judged(invented_run):
         experiment |= {name: levels for name, levels in axes.items() if name in order}
 
         def measure(trial):
-            row = {name: of(*trial.at[:3]) for name, of in measures.items()}
+            row = {name: of(*map(trial.at.get, "nkd")) for name, of in measures.items()}
             return row | {"seconds": row.get("seconds", 1) * rng.lognormal(0, 0.02)}
 
         claim = {"metric": next(iter(measures)), "order": order}
         study = {"experiments": {"a": experiment}, "claims": {"c": claim}}
-        return invented_run(study, measure).results.findings["c"]
+        return invented_run(study, measure).findings["c"]
 
     return judge
 
@@ -87,7 +87,7 @@ def test_counts_do_not_vouch_for_sizes_that_they_never_reached(judged):
 def test_a_variable_that_was_not_swept_leaves_it_open(invented_run):
     claim = {"metric": "operations", "order": "O(nk)"}
     study = {"experiments": {"a": {"algorithms": ["pam"]}}, "claims": {"c": claim}}
-    verdicts = invented_run(study, lambda trial: {"operations": trial.at.n}).verdicts
+    verdicts = invented_run(study, lambda trial: {"operations": trial.at["n"]}).verdicts
     assert verdicts.verdict[0] == "inconclusive"
     assert "values of k" in verdicts.reason[0]
 
@@ -110,5 +110,5 @@ def test_recorded_timings_at_fixed_sizes(invented_run, root, program, order, lim
     claims["limit"] = {"metric": "seconds", "statistic": "exponent", "at_most": limit}
     grid = {"sizes": recorded.n.unique(), "replicates": recorded.replicate.nunique()}
     study = {"experiments": {"a": {"algorithms": ["mine.py:mine"]} | grid}, "claims": claims}
-    run = invented_run(study, lambda t: {"seconds": float(seconds[t.at.n, t.replicate])})
+    run = invented_run(study, lambda t: {"seconds": float(seconds[t.at["n"], t.replicate])})
     assert set(run.verdicts.verdict) <= allowed

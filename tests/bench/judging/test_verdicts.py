@@ -9,7 +9,7 @@ from medbench.bench.study.statistics import mean, share
 
 def growing(exponent, failure=lambda trial: None):
     def measure(trial):
-        work = trial.at.k * float(trial.at.n) ** exponent * (1 + 0.01 * trial.replicate)
+        work = trial.at["k"] * float(trial.at["n"]) ** exponent * (1 + 0.01 * trial.replicate)
         row = {"seconds": work * 1e-8, "operations": work, "iterate_operations": work}
         return failure(trial) or row | {"iterations": 1}
 
@@ -42,7 +42,7 @@ def test_verdicts_go_either_way(invented_run, cli):
     flags = {"experiments": ["scaling"], "algorithms": ["park-jun"]}
     for exponent, verdict in ((1, "supported"), (2, "refuted")):
         run = invented_run("quick", growing(exponent), name=verdict, **flags)
-        assert run.results.findings["park-jun-linear-iteration"].verdict == verdict
+        assert run.findings["park-jun-linear-iteration"].verdict == verdict
     assert "not park-jun-linear-iteration," in cli("check supported", status=1)
 
 
@@ -58,22 +58,22 @@ def test_verdicts_go_either_way(invented_run, cli):
 def test_too_little_evidence_is_inconclusive(invented_run, flags, failure, reason):
     measure = growing(2, lambda trial: failure if trial.replicate == 1 else None)
     run = invented_run("quick", measure, experiments=["scaling"], **flags)
-    finding = run.results.findings["park-jun-linear-iteration"]
+    finding = run.findings["park-jun-linear-iteration"]
     assert finding.verdict == "inconclusive"
     assert reason in finding.notes[0]
 
 
 def test_missing_rows_are_inconclusive(invented_run):
     run = invented_run("quick", lambda t: growing(2)(t) if t.replicate < 4 else None)
-    assert "have not run" in run.results.findings["park-jun-linear-iteration"].notes[0]
+    assert "have not run" in run.findings["park-jun-linear-iteration"].notes[0]
 
 
 def test_a_size_with_a_timeout_is_left_out_and_cannot_flatter(invented_run):
     late = {"status": "timeout", "reason": "the call took over 1 s"}
-    measure = growing(1, lambda t: late if (t.at.n, t.replicate) == (4800, 2) else None)
+    measure = growing(1, lambda t: late if (t.at["n"], t.replicate) == (4800, 2) else None)
     sizes = [300, 600, 1200, 2400, 4800]
-    results = invented_run("quick", measure, experiments=["scaling"], sizes=sizes).results
-    assert {fit.largest for fit in results.fits} == {2400}
+    results = invented_run("quick", measure, experiments=["scaling"], sizes=sizes)
+    assert {fit.largest for fit in results.growth_fits} == {2400}
     finding = results.findings["park-jun-linear-iteration"]
     assert finding.verdict == "inconclusive"
     assert "left out at n = 4,800" in finding.notes[0]
@@ -81,11 +81,11 @@ def test_a_size_with_a_timeout_is_left_out_and_cannot_flatter(invented_run):
 
 def test_a_control_takes_out_what_was_there_anyway(invented_run):
     def measure(trial):
-        lost = 0.3 * (trial.algorithm == "kmeans") + 5 * trial.at.noise
+        lost = 0.3 * (trial.algorithm == "kmeans") + 5 * trial.at["noise"]
         return {"ari": 0.9 - lost + 0.001 * trial.replicate * (trial.algorithm == "kmeans")}
 
     run = invented_run("survey", measure, experiments=["outliers"])
-    estimate = run.results.findings["kmeans-outlier-sensitive"].interval.estimate
+    estimate = run.findings["kmeans-outlier-sensitive"].interval.estimate
     assert estimate == pytest.approx(0, abs=1e-9)
 
 
@@ -94,17 +94,19 @@ def test_one_counterexample_refutes_a_claim_about_several_cases(invented_run):
         return {"ari": 0.9 if (trial.experiment, trial.algorithm) == ("rings", "pam") else 0.1}
 
     run = invented_run("survey", measure, experiments=["elongated", "rings"])
-    finding = run.results.findings["spherical-only"]
+    finding = run.findings["spherical-only"]
     assert finding.verdict == "refuted"
     assert "pam in rings" in finding.notes[0]
 
 
 def test_crossing(invented_run):
     def measure(trial):
-        return {"seconds": 1e-9 * trial.at.n * (trial.at.n if trial.algorithm == "pam" else 1000)}
+        return {
+            "seconds": 1e-9 * trial.at["n"] * (trial.at["n"] if trial.algorithm == "pam" else 1000)
+        }
 
-    results = invented_run(None, measure, algorithms=["pam", "clara"]).results
-    ((faster, _, n),) = crossings(find(results.fits, measure="seconds"))
+    results = invented_run(None, measure, algorithms=["pam", "clara"])
+    ((faster, _, n),) = crossings(find(results.growth_fits, measure="seconds"))
     assert (faster.algorithm, n) == ("clara", pytest.approx(1000, rel=0.01))
 
 
@@ -115,7 +117,7 @@ def study_with(claim, **experiment):
 def test_a_timeout_elsewhere_in_the_grid_leaves_a_claim_decided(invented_run):
     claim = {"statistic": "exponent", "metric": "operations", "at_most": 2.25, "where": {"k": 3}}
     measure = growing(
-        2, lambda t: {"status": "timeout", "reason": "late"} if t.at.k == 10 else None
+        2, lambda t: {"status": "timeout", "reason": "late"} if t.at["k"] == 10 else None
     )
     assert invented_run(study_with(claim, k=[3, 10]), measure).verdicts.verdict[0] == "supported"
 

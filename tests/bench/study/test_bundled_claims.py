@@ -3,11 +3,10 @@
 import numpy as np
 import pytest
 
-from medbench.bench import store
+from medbench.api.problems import bundled_studies, load_study, make_plan
 from medbench.bench.judging.grid import grid_of
 from medbench.bench.judging.verdicts import judge
-from medbench.bench.plan import make_plan
-from medbench.bench.study.load import bundled_studies, load_study
+from medbench.bench.store.log import frame_of
 
 CLAIMS = [(name, claim) for name in bundled_studies() for claim in load_study(name).claims]
 
@@ -32,8 +31,8 @@ def values(claim, rows, holds):
     if claim.statistic == "share":  # every bundled one asks for a share above some level
         target = inside(claim.counting) if holds else outside(claim.counting)
     is_subject = rows.algorithm != claim.baseline
-    for axis in claim.control.chosen() if claim.control else ():
-        level = claim.where.chosen()[axis]
+    for axis in claim.control or ():
+        level = claim.where[axis]
         is_subject &= rows[axis] != rows[axis].min() if level == "largest" else rows[axis] == level
     if claim.statistic == "difference":
         return target * is_subject
@@ -45,7 +44,9 @@ def test_it_can_go_either_way(name, key):
     study = make_plan(load_study(name)).study
     claim = study.claims[key]
     trials = [t for t in study.trials() if t.experiment in study.experiments_of(claim)]
-    rows = grid_of(store.frame_of([trial.row() | {"status": "ok"} for trial in trials]))
+    rows = grid_of(
+        study.row_schema, frame_of(study, [trial.row() | {"status": "ok"} for trial in trials])
+    )
     for holds, verdict in ((True, "supported"), (False, "refuted")):
         made = rows.assign(**{claim.measure: 1.0 * values(claim, rows, holds)})
         assert judge(claim, study, made).verdict == verdict

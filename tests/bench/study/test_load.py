@@ -1,8 +1,8 @@
 import pytest
 from click.testing import CliRunner
 
-from medbench.bench.plan import make_plan
-from medbench.bench.study.load import bundled_studies, load_study, validated
+from medbench.api.problems import bundled_studies, load_study, make_plan
+from medbench.bench.schedules.listed import in_running_order
 from medbench.cli import main
 
 CLAIM = '[experiments.a]\n[claims.c]\ntext = "t"\nstatistic = "mean"\nmetric = "ari"\n'
@@ -11,7 +11,7 @@ CLAIM = '[experiments.a]\n[claims.c]\ntext = "t"\nstatistic = "mean"\nmetric = "
 @pytest.mark.parametrize("name", bundled_studies())
 def test_a_bundled_study_survives_being_stored(name):
     plan = make_plan(load_study(name))
-    assert list(validated(plan.facts().study).trials()) == list(plan.study.trials())
+    assert list(plan.study.validated(plan.facts().study).trials()) == list(plan.study.trials())
 
 
 def test_flags_alone_make_one_experiment_and_with_a_study_override_it():
@@ -19,9 +19,9 @@ def test_flags_alone_make_one_experiment_and_with_a_study_override_it():
     own = make_plan(load_study(None, sizes=[300])).study
     (experiment,) = own.experiments.values()
     assert (own.claims, experiment.k, experiment.noise) == ({}, [3], [0.1])
-    assert {trial.at.n for trial in make_plan(load_study("paper", sizes=[90])).study.trials()} == {
-        90
-    }
+    assert {
+        trial.at["n"] for trial in make_plan(load_study("paper", sizes=[90])).study.trials()
+    } == {90}
     several = make_plan(load_study("paper", sizes=[90, 180], k=[2, 3])).study.experiments
     assert (several["scaling"].sizes, several["figure2"].sizes) == ([90, 180], [90])
     iris = make_plan(load_study("paper", data="iris")).study
@@ -30,8 +30,8 @@ def test_flags_alone_make_one_experiment_and_with_a_study_override_it():
 
 def test_replicates_are_outermost_and_algorithms_shuffled():
     plan = make_plan(load_study(None, sizes=[100, 200]))
-    trials = plan.ordered(list(plan.study.trials()))
-    assert (order := [(t.replicate, t.at.n) for t in trials]) == sorted(order)
+    trials = in_running_order(plan.study, list(plan.study.trials()))
+    assert (order := [(t.replicate, t.at["n"]) for t in trials]) == sorted(order)
     assert len({trial.algorithm for trial in trials[::4]}) > 1
 
 

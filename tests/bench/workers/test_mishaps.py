@@ -119,7 +119,7 @@ def test_a_commands_log_is_never_parsed(race):
 def test_off_linux_a_crashed_workers_children_are_killed(tmp_path, cli):
     crash = ["sh", "-c", f"sleep 86400 & echo $! > {tmp_path}/child; kill -9 $$"]
     code = "import os, sys; from medbench.bench.workers import reaper; sys.platform = 'darwin'; "
-    code += f"reaper.guard(os.pipe()[0], '{tmp_path}/scratch', {crash})"
+    code += f"reaper.supervise(os.pipe()[0], '{tmp_path}/scratch', {crash})"
     with subprocess.Popen([sys.executable, "-c", code], stdin=subprocess.PIPE) as process:
         process.wait()
     child = int((tmp_path / "child").read_text())

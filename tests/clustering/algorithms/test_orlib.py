@@ -4,8 +4,8 @@ from scipy.spatial.distance import cdist
 
 import medbench
 from medbench.bench.schema import Cell
+from medbench.clustering.datasets.data_file import DataFile
 from medbench.clustering.datasets.generators import Table5
-from medbench.clustering.datasets.spec import DataFile
 from medbench.clustering.datasets.user_file import read_data
 
 
@@ -43,7 +43,7 @@ def test_lp_rounding_on_fractional_relaxations(orlib, number):
 
 
 def test_the_bound_certifies_pam_on_table5():
-    points, _ = Table5().draw(Cell(3000, 3, noise=0.1), np.random.default_rng(0))
+    points, _ = Table5().draw(Cell(n=3000, k=3, noise=0.1), np.random.default_rng(0))
     assert 1 <= medbench.cluster(points, 3).cost / medbench.lower_bound(points, 3) <= 1.001
     exact = medbench.cluster(points, 3, "exact")
     assert exact.converged

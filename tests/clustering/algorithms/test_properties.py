@@ -80,7 +80,7 @@ def test_trimed_grows_as_n_to_the_one_and_a_half():
     "algorithm", ["pam", "fasterpam", "park-jun", "kmeans", "clara", "trimed", "onebatch-pam"]
 )
 def test_threads_and_the_matrix_change_no_result(algorithm, k):
-    points, _ = Table5().draw(Cell(1500, 3, noise=0.1), np.random.default_rng(0))
+    points, _ = Table5().draw(Cell(n=1500, k=3, noise=0.1), np.random.default_rng(0))
     usual = medbench.cluster(points, k, algorithm)
     threaded = medbench.cluster(points, k, algorithm, threads=3)
     assert (threaded.operations, threaded.cost) == (usual.operations, usual.cost)
@@ -99,7 +99,7 @@ def test_threads_and_the_matrix_change_no_result(algorithm, k):
 )
 def test_peak_memory(algorithm, options, matrices):
     n, k = 3000, 3
-    points, _ = Table5().draw(Cell(n, k, noise=0.1), np.random.default_rng(0))
+    points, _ = Table5().draw(Cell(n=n, k=k, noise=0.1), np.random.default_rng(0))
     medbench.cluster(points, k, algorithm, **options)
     tracemalloc.start()
     medbench.cluster(points, k, algorithm, **options)
@@ -148,7 +148,7 @@ def test_rounding_halves_costs_at_most_four_thirds(seed):
 
 @pytest.mark.parametrize("seed", range(5))
 def test_on_a_star_the_rounding_steps_run_and_bad_medoids_break_the_bound(seed, monkeypatch):
-    points, _ = Star().draw(Cell(64, 6), np.random.default_rng(seed))
+    points, _ = Star().draw(Cell(n=64, k=6), np.random.default_rng(seed))
     calls, real = [], lp_rounding.open_halves
     monkeypatch.setattr(lp_rounding, "open_halves", lambda *a: calls.append(a) or real(*a))
     result, matrix = medbench.cluster(points, 6, "lp-rounding"), cdist(points, points)

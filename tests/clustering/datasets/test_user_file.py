@@ -8,7 +8,7 @@ from sklearn.datasets import load_iris
 
 import medbench
 from medbench import InputError
-from medbench.clustering.datasets.spec import DataFile
+from medbench.clustering.datasets.data_file import DataFile
 from medbench.clustering.datasets.user_file import read_data
 
 IRIS = load_iris(as_frame=True)

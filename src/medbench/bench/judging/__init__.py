@@ -1,1 +1,1 @@
-"""Statistics over measured rows: frames in, frames out."""
+"""Statistics and verdicts over measured rows: frames in, frames out."""

@@ -7,12 +7,9 @@ import pandas as pd
 
 from medbench.bench.judging.growth import Growth
 from medbench.bench.judging.slopes import Slope
-from medbench.bench.schema import Verdict
-from medbench.bench.study.order import Direction
+from medbench.bench.schema import Direction, Verdict
 from medbench.bench.study.statistics import Interval
 
-FEWEST_SIZES = 4
-FEWEST_REPLICATES = 3
 SEVERITY = {"refuted": 0, "inconclusive": 1, "supported": 2}
 
 
@@ -35,7 +32,8 @@ class Curve:
 
     @property
     def name(self) -> str:
-        return " and ".join(self.direction) + " together" * (len(self.direction) > 1)
+        names = " and ".join(self.direction)
+        return f"{names} together" if len(self.direction) > 1 else names
 
     @property
     def span(self) -> str:

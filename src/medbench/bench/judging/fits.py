@@ -8,11 +8,14 @@ from itertools import combinations
 import numpy as np
 import pandas as pd
 
-from medbench.bench.judging.finding import FEWEST_SIZES
-from medbench.bench.judging.grid import measured, nature_of, other_axes, usable
+from medbench.bench.judging.grid import measured, mixed_machines, nature_of, usable
 from medbench.bench.judging.growth import Growth, fit_growth
-from medbench.bench.schema import AXES, MEASURES, VARIABLES
+from medbench.bench.schema import Schema
 from medbench.bench.study.model import Study
+
+FEWEST_TO_FIT = 3  # sizes
+LEADING_COLUMNS = ("experiment", "algorithm", "metric", "variable", "exponent", "low", "high")
+TRAILING_COLUMNS = ("smallest", "largest", "formula", "poor_fit", "notes")  # of fits.csv
 
 
 @dataclass(frozen=True)
@@ -27,45 +30,42 @@ class Fit:
     growth: Growth
 
 
-def fit_rows(rows: pd.DataFrame, measure: str, variable: str) -> Growth | None:
+def fit_rows(schema: Schema, rows: pd.DataFrame, measure: str, variable: str) -> Growth | None:
     """None unless three sizes have the measure. `rows` are `measured` ones."""
-    if rows[variable].nunique() < 3:
+    if rows[variable].nunique() < FEWEST_TO_FIT:
         return None
-    mixed = MEASURES[measure].nature == "time" and rows.machine.nunique() > 1
+    declared = schema.measures[measure]
     fit = partial(
         fit_growth,
         rows[variable],
         rows[measure],
-        machines=rows.machine.fillna("") if mixed else None,
-        overhead=measure != "iterations",
+        machines=mixed_machines(rows, declared),
+        overhead=measure != schema.passes,
         variable=variable,
     )
-    growth = fit(nature=nature_of(rows, measure))
-    if measure == "seconds" and (rows.operations > 0).all():
-        # Growth that the operations show too is not the machine's drift.
-        counted = fit_growth(rows[variable], rows.operations, nature="count")
+    growth = fit(nature=nature_of(rows, declared))
+    if measure == "seconds" and declared.counted_by and (rows[declared.counted_by] > 0).all():
+        # Growth that the count shows too is not the machine's drift.
+        counted = fit_growth(rows[variable], rows[declared.counted_by], nature="count")
         return replace(growth, low=max(growth.low, min(counted.low, fit(nature="count").low)))
     return growth
 
 
-def fewest_sizes(study: Study, experiment: str) -> int:
-    """Automatic sweeps cross one another, and three crossings are no curve."""
-    return FEWEST_SIZES if study.experiments[experiment].is_auto else 3
-
-
 def fits_of(study: Study, grid: pd.DataFrame) -> list[Fit]:
-    fits, rows = [], usable(grid)
-    for variable in (name for name in VARIABLES if rows[name].nunique() >= 3):
-        curves = rows.groupby(["experiment", "algorithm", *other_axes(variable)], sort=False)
+    schema, fits = study.row_schema, []
+    rows = usable(schema, grid)
+    fitted = [name for name, measure in schema.measures.items() if measure.fitted]
+    for variable in (name for name in schema.variables if rows[name].nunique() >= FEWEST_TO_FIT):
+        others = schema.other_axes(variable)
+        curves = rows.groupby(["experiment", "algorithm", *others], sort=False)
         for (experiment, algorithm, *levels), curve in curves:
-            if curve[variable].nunique() < fewest_sizes(study, experiment):
+            fewest = max(FEWEST_TO_FIT, study.experiments[experiment].sizing.fewest_sizes)
+            if curve[variable].nunique() < fewest:
                 continue
-            held = dict(zip(other_axes(variable), levels, strict=True))
-            for measure in (
-                name for name in MEASURES if MEASURES[name].fitted and curve[name].any()
-            ):
-                part = measured(curve, measure)
-                if growth := fit_rows(part, measure, variable):
+            held = dict(zip(others, levels, strict=True))
+            for measure in (name for name in fitted if curve[name].any()):
+                part = measured(schema, curve, measure)
+                if growth := fit_rows(schema, part, measure, variable):
                     span = int(part[variable].min()), int(part[variable].max())
                     fits.append(Fit(experiment, algorithm, measure, variable, held, *span, growth))
     return fits
@@ -75,23 +75,28 @@ def find(fits: list[Fit], **wanted: object) -> list[Fit]:
     return [fit for fit in fits if all(getattr(fit, key) == wanted[key] for key in wanted)]
 
 
-def fits_frame(fits: list[Fit]) -> pd.DataFrame:
-    columns = ["experiment", "algorithm", "metric", "variable", "exponent", "low", "high"]
-    columns += [*AXES, "smallest", "largest", "formula", "poor_fit", "notes"]
+def fits_frame(schema: Schema, fits: list[Fit]) -> pd.DataFrame:
+    def level(fit: Fit, axis: str) -> float | None:
+        is_unset = axis in schema.variables and not fit.held.get(axis)
+        return None if is_unset else fit.held[axis]
+
     rows = [
-        vars(fit)
-        | vars(fit.growth)
-        | {axis: level for axis, level in fit.held.items() if level or axis not in VARIABLES}
-        | {"metric": fit.measure, "formula": fit.growth.formula(fit.variable)}
-        | {"notes": "; ".join(fit.growth.notes)}
+        (
+            *(fit.experiment, fit.algorithm, fit.measure, fit.variable),
+            *(fit.growth.exponent, fit.growth.low, fit.growth.high),
+            *(level(fit, axis) for axis in schema.axes),
+            *(fit.smallest, fit.largest, fit.growth.formula(fit.variable)),
+            *(fit.growth.poor_fit, "; ".join(fit.growth.notes)),
+        )
         for fit in fits
     ]
-    frame = pd.DataFrame(rows, columns=columns).astype(dict.fromkeys(VARIABLES, "Int64"))
+    frame = pd.DataFrame(rows, columns=[*LEADING_COLUMNS, *schema.axes, *TRAILING_COLUMNS])
+    frame = frame.astype(dict.fromkeys(schema.variables, "Int64"))
     return frame.round(dict.fromkeys(["exponent", "low", "high"], 4))
 
 
 def crossings(fits: list[Fit]) -> Iterator[tuple[Fit, Fit, float]]:
-    """Where two curves cross among the measured sizes: the lower after that, the other, and n."""
+    """For each crossing among the measured sizes: the lower after it, the other, and where."""
     for one, other in combinations(fits, 2):
         low, high = max(one.smallest, other.smallest), min(one.largest, other.largest)
         sizes = np.geomspace(low, max(low, high), 2000)

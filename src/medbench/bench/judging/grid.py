@@ -2,38 +2,29 @@
 
 from collections.abc import Iterable, Iterator
 
+import numpy as np
 import pandas as pd
 
-from medbench.bench.schema import AXES, MEASURES, Trial
-
-CELL = ["experiment", "algorithm", *AXES]
-INSTANCE = [*AXES, "replicate"]  # what the algorithms of an experiment have in common
+from medbench.bench.schema import Measure, Schema, Trial
 
 
-def grid_of(trials: pd.DataFrame, unfinished: Iterable[Trial] = ()) -> pd.DataFrame:
+def grid_of(schema: Schema, trials: pd.DataFrame, unfinished: Iterable[Trial] = ()) -> pd.DataFrame:
     """A trial that has not run has the status `missing`. An axis that is not set reads 0."""
     absent = [trial.row() | {"status": "missing", "reason": "not run yet"} for trial in unfinished]
     grid = trials
     if absent:
         blank = pd.DataFrame(absent).reindex(columns=trials.columns).astype(trials.dtypes)
         grid = pd.concat([trials, blank], ignore_index=True)
-    grid = grid.fillna(dict.fromkeys(AXES, 0)).astype({name: AXES[name].type for name in AXES})
-    # Format 1 measured some costs from means. Only those that mean what they mean now are kept.
-    grid = grid.assign(
-        cost=grid.cost.mask(grid.centres.isin(["means", "unknown"])),
-        squared_cost=grid.squared_cost.mask(grid.centres.isin(["medoids", "unknown"])),
-    )
-    return grid.assign(**{name: each.derive for name, each in MEASURES.items() if each.derive})
+    grid = grid.fillna(dict.fromkeys(schema.axes, 0))
+    grid = grid.astype({name: axis.type for name, axis in schema.axes.items()})
+    derived = {name: each.derive for name, each in schema.measures.items() if each.derive}
+    return grid.assign(**derived)
 
 
-def select(grid: pd.DataFrame, **wanted: object) -> pd.DataFrame:
+def select(grid: pd.DataFrame, /, **wanted: object) -> pd.DataFrame:
     for column, value in wanted.items():
         grid = grid[grid[column] == value]
     return grid
-
-
-def other_axes(*axes: str) -> list[str]:
-    return [name for name in AXES if name not in axes]
 
 
 def parts(rows: pd.DataFrame, axes: list[str]) -> Iterator[tuple[str, pd.DataFrame]]:
@@ -43,40 +34,48 @@ def parts(rows: pd.DataFrame, axes: list[str]) -> Iterator[tuple[str, pd.DataFra
         yield ", ".join(f"{a} = {v:.10g}" for a, v in zip(varying, values, strict=True)), part
 
 
-def _in_its_cell(rows: pd.DataFrame, flags: pd.Series, how: str) -> pd.Series:
-    return flags.groupby([rows[column] for column in CELL]).transform(how).astype(bool)
+def _in_its_cell(schema: Schema, rows: pd.DataFrame, flags: pd.Series, how: str) -> pd.Series:
+    cell = [rows[column] for column in ("experiment", "algorithm", *schema.axes)]
+    return flags.groupby(cell).transform(how).astype(bool)
 
 
-def usable(grid: pd.DataFrame) -> pd.DataFrame:
+def usable(schema: Schema, grid: pd.DataFrame) -> pd.DataFrame:
     """Rows of cells in which nothing failed. Keeping only survivors would flatten a curve."""
     failed = ~grid.status.isin(["ok", "missing"])
-    return grid[(grid.status == "ok") & ~_in_its_cell(grid, failed, "any")]
+    return grid[(grid.status == "ok") & ~_in_its_cell(schema, grid, failed, "any")]
 
 
-def measured(rows: pd.DataFrame, measure: str) -> pd.DataFrame:
+def measured(schema: Schema, rows: pd.DataFrame, measure: str) -> pd.DataFrame:
     """For a growth curve: whole cells above zero, and disturbed times only if none is calm."""
-    if MEASURES[measure].sampled:
+    if schema.measures[measure].sampled:
         rows = rows[rows[measure].notna()]
-    rows = rows[_in_its_cell(rows, rows[measure] > 0, "all")]
-    if MEASURES[measure].nature == "time" and (disturbed := rows.disturbed == 1).any():
-        return rows[~disturbed | _in_its_cell(rows, disturbed, "all")]
+    rows = rows[_in_its_cell(schema, rows, rows[measure] > 0, "all")]
+    if schema.measures[measure].nature == "time" and (disturbed := rows.disturbed == 1).any():
+        return rows[~disturbed | _in_its_cell(schema, rows, disturbed, "all")]
     return rows
 
 
-def nature_of(rows: pd.DataFrame, measure: str) -> str:
-    nature = MEASURES[measure].nature
-    return "disturbed time" if nature == "time" and (rows.disturbed == 1).any() else nature
+def nature_of(rows: pd.DataFrame, measure: Measure) -> str:
+    is_disturbed = measure.nature == "time" and (rows.disturbed == 1).any()
+    return "disturbed time" if is_disturbed else measure.nature
 
 
-def largest_shared(rows: pd.DataFrame) -> int | None:
-    """The largest n that every algorithm in the rows reached."""
-    reached = rows.groupby("n").algorithm.nunique()
+def mixed_machines(rows: pd.DataFrame, measure: Measure) -> np.ndarray | None:
+    """Each row's machine, where the measure is a time and the rows come from several."""
+    if measure.nature == "time" and rows.machine.nunique() > 1:
+        return rows.machine.fillna("").to_numpy(str)
+    return None
+
+
+def largest_shared(rows: pd.DataFrame, size: str) -> int | None:
+    """The largest size that every algorithm in the rows reached."""
+    reached = rows.groupby(size).algorithm.nunique()
     shared = reached.index[reached == rows.algorithm.nunique()]
     return int(shared.max()) if len(shared) else None
 
 
-def omissions(grid: pd.DataFrame) -> pd.DataFrame:
+def omissions(grid: pd.DataFrame, size: str) -> pd.DataFrame:
     """The trials that gave no measurement or lack one, gathered by cause."""
     failed = grid[(grid.status != "ok") | grid.reason.notna()].fillna({"reason": ""})
-    groups = failed.groupby(["experiment", "algorithm", "status", "reason"], sort=False).n
+    groups = failed.groupby(["experiment", "algorithm", "status", "reason"], sort=False)[size]
     return groups.agg(trials="size", smallest="min", largest="max").reset_index()

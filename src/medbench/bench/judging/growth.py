@@ -235,4 +235,4 @@ def _n_log_n(fit: Growth, sizes: np.ndarray) -> list[str]:
         return []
     looks = 1 + np.log(np.log(sizes[-1]) / np.log(sizes[0])) / np.log(sizes[-1] / sizes[0])
     alike = 0.75 < fit.exponent < looks + 0.25 and fit.low <= looks <= fit.high + 0.03
-    return [f"cannot be told from n log n, which looks like n^{looks:.2f} here"] * bool(alike)
+    return [f"cannot be told from n log n, which looks like n^{looks:.2f} here"] if alike else []

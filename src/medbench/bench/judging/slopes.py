@@ -28,7 +28,7 @@ DRIFTS = {
     "disturbed time": Drift(rise=12, fall=1.3, steady=0.55, noise=0.04, hides_growth=True),
     # Containers double as they fill, and the resident set moves by whole pages.
     "memory": Drift(rise=3, fall=1, steady=0.25, noise=0.01),
-    # Code takes dearer paths on larger inputs, such as a general one in place of a special case.
+    # Code takes slower paths on larger inputs, such as a general one in place of a special case.
     "count": Drift(rise=2, fall=1, steady=0.15, noise=0.0),
 }
 DOMINANT = 4  # the work dominates once a measure is this many times its fixed cost
@@ -150,7 +150,8 @@ def hidden_term(levels: Levels, degree: float, sure: bool = True) -> Hidden | No
         return None
     rises = np.diff(counts)
     left = rises[1:] - ratio**degree * rises[:-1]
-    # Allocators alone move a count by the first. A step down leaves the second, as a rebound.
+    # Two things leave a remainder that is no term: the allocator, up to 1e-4 of the count, and a
+    # step down in the cost of a unit, after which the remainder is negative and then positive.
     if left[-1] < max(1e-4 * counts[-1], -2 * left[-2]):
         return None
     powers = np.diff(np.log(left.clip(1e-9 * counts[-1]))) / np.log(ratio)

@@ -6,30 +6,18 @@ from dataclasses import replace
 
 import pandas as pd
 
-from medbench.bench.judging.finding import (
-    FEWEST_REPLICATES,
-    FEWEST_SIZES,
-    SEVERITY,
-    Finding,
-    Undecidable,
-)
+from medbench.bench.judging.finding import SEVERITY, Finding, Undecidable
 from medbench.bench.judging.fits import fit_rows
-from medbench.bench.judging.grid import (
-    INSTANCE,
-    largest_shared,
-    measured,
-    other_axes,
-    parts,
-    select,
-    usable,
-)
+from medbench.bench.judging.grid import largest_shared, measured, parts, select, usable
 from medbench.bench.judging.orders import judge_order
-from medbench.bench.schema import MEASURES
-from medbench.bench.study.claim import Claim
+from medbench.bench.schema import FEWEST_SIZES, Schema
+from medbench.bench.study.claim import Claim, Setting
+from medbench.bench.study.contender import Contender
 from medbench.bench.study.model import Study
+from medbench.bench.study.sizing import FEWEST_REPLICATES, Sizing
 from medbench.bench.study.statistics import STATISTICS, Interval
 
-POOLED = ("n", "noise")  # by a claim that is not about growth
+SPOILING = {"missing": "have not run", "error": "ended in error"}  # statuses, in words
 
 
 def findings_of(
@@ -78,161 +66,158 @@ def judge(claim: Claim, study: Study, grid: pd.DataFrame) -> Finding:
 def _cases(
     claim: Claim, study: Study, grid: pd.DataFrame
 ) -> Iterator[tuple[str, str, pd.DataFrame]]:
-    subjects = list(study.subjects(claim))
+    schema, subjects = study.row_schema, list(study.subjects(claim))
     if claim.formula:  # one experiment may vary n, and another k
         rows = grid[grid.experiment.isin(study.experiments_of(claim))]
         for algorithm in dict.fromkeys(algorithm for _, algorithm in subjects):
             yield algorithm, algorithm, select(rows, algorithm=algorithm)
         return
-    apart = other_axes(*(claim.swept or POOLED), *claim.where.chosen())
+    # A claim that is not about growth pools the sizes, and shares such as the noise.
+    pooled = claim.swept or {schema.size, *schema.other_axes(*schema.variables)}
+    apart = schema.other_axes(*pooled, *claim.where)
     for experiment, algorithm in subjects:
         rows = select(grid, experiment=experiment)
         cases = list(parts(rows[rows.algorithm.isin([algorithm, claim.baseline])], apart))
-        if claim.swept and _is_auto(study, rows):  # its sweeps of other variables are no cases
-            cases = [c for c in cases if c[1][claim.variable].nunique() >= FEWEST_SIZES] or cases
+        if claim.swept:  # a sweep of another variable that merely crosses this one is no case
+            fewest = study.sizing_of([experiment]).fewest_sizes
+            cases = [case for case in cases if case[1][claim.variable].nunique() >= fewest] or cases
         for setting, part in cases:
-            yield (
-                ", ".join(filter(None, [f"{algorithm} in {experiment}", setting])),
-                algorithm,
-                part,
-            )
-
-
-def _is_auto(study: Study, rows: pd.DataFrame) -> bool:
-    return any(study.experiments[name].is_auto for name in rows.experiment.unique())
+            label = ", ".join(filter(None, [f"{algorithm} in {experiment}", setting]))
+            yield label, algorithm, part
 
 
 def _judge_case(claim: Claim, study: Study, algorithm: str, rows: pd.DataFrame) -> Finding:
+    schema, sizing = study.row_schema, study.sizing_of(rows.experiment.unique())
     names = [algorithm, *filter(None, [claim.baseline])]
-    settings = [claim.where.chosen()]
-    settings += [settings[0] | claim.control.chosen()] if claim.control else []
-    is_auto = _is_auto(study, rows)
-    chosen = [
-        _rows_at(setting, rows, names, forgiving=is_auto and bool(claim.swept))
-        for setting in settings
-    ]
-    left_out = tuple(dict.fromkeys(note for _, _, notes in chosen for note in notes))
+    spoiling = sizing.spoiling_statuses if claim.swept else tuple(SPOILING)
+    good, failed, notes = _rows_at(schema, claim.where, rows, names, spoiling)
     if not (summarise := STATISTICS[claim.statistic].summarise):
-        good, failed, _ = chosen[0]
-        finding = _growth(claim, study, algorithm, good, is_auto)
-        return _qualified(replace(finding, notes=(*left_out, *finding.notes)), claim, good, failed)
-    values = _contrast(claim, chosen[0][0], names)
+        finding = _growth(schema, claim, study.contenders()[algorithm], good, sizing)
+        finding = replace(finding, notes=(*dict.fromkeys(notes), *finding.notes))
+        return _qualified(schema, finding, claim, good, failed)
     if claim.control:
-        changed = list(claim.control.chosen())
-        control = _contrast(claim, chosen[1][0], names).droplevel(changed)
-        values = _against(claim, values.droplevel(changed), control)
+        controls, _, more = _rows_at(schema, claim.where | claim.control, rows, names, spoiling)
+        changed, notes = list(claim.control), notes + more
+        values = _against(
+            claim,
+            _contrast(schema, claim, good, names).droplevel(changed),
+            _contrast(schema, claim, controls, names).droplevel(changed),
+        )
+    else:
+        values = _contrast(schema, claim, good, names)
     if len(values) < FEWEST_REPLICATES:
-        busy = MEASURES[claim.measure].nature == "time" and (rows.disturbed == 1).any()
-        calm = " that the machine did not disturb" * bool(busy)
+        is_busy = claim.measured.nature == "time" and (rows.disturbed == 1).any()
+        calm = " that the machine did not disturb" if is_busy else ""
         raise Undecidable(f"it needs {FEWEST_REPLICATES} replicates{calm} and has {len(values)}")
     sample = values.to_numpy()
     if claim.counting:
         sample = claim.counting.clears_floor(sample) & claim.counting.clears_ceiling(sample)
     interval = summarise(sample)
-    return Finding(claim.judge(interval.low, interval.high), interval, left_out, values)
+    verdict = claim.judge(interval.low, interval.high)
+    return Finding(verdict, interval, tuple(dict.fromkeys(notes)), values)
 
 
 def _rows_at(
-    setting: dict[str, object], rows: pd.DataFrame, names: list[str], forgiving: bool
+    schema: Schema,
+    setting: Setting,
+    rows: pd.DataFrame,
+    names: list[str],
+    spoiling: tuple[str, ...],
 ) -> tuple[pd.DataFrame, pd.DataFrame, list[str]]:
     """The rows to judge by, those that failed, and notes on the sizes that were left out."""
+    size = schema.size
     rows = select(rows, **{key: at for key, at in setting.items() if not isinstance(at, str)})
     for name in names:
         if not (rows.algorithm == name).any():
             raise Undecidable(f"the run has no trials of {name} for it")
-    for status, what in (("missing", "have not run"), ("error", "ended in error"))[: 2 - forgiving]:
+    for status in spoiling:
         if count := (rows.status == status).sum():
-            raise Undecidable(f"{count} of its {len(rows)} trials {what}")
-    failed, rows = rows[rows.status != "ok"], usable(rows)
+            raise Undecidable(f"{count} of its {len(rows)} trials {SPOILING[status]}")
+    failed, rows = rows[rows.status != "ok"], usable(schema, rows)
     notes = [
-        f"{name} is left out at n = {', '.join(f'{n:,}' for n in sorted(set(part.n)))}: "
-        f"{part.sort_values('n').reason.iloc[0]}"
+        f"{name} is left out at {size} = {', '.join(f'{at:,}' for at in sorted(set(part[size])))}: "
+        f"{part.sort_values(size).reason.iloc[0]}"
         for name, part in failed.groupby("algorithm")
     ]
     if rows.algorithm.nunique() < len(set(names)):
         raise Undecidable("; ".join(notes))
-    if isinstance(end := setting.get("n"), str):
-        rows = select(rows, n=largest_shared(rows) if end == "largest" else rows.n.min())
-        notes += [f"the {end} n is {n:,}" for n in set(rows.n)]
+    if isinstance(end := setting.get(size), str):
+        level = largest_shared(rows, size) if end == "largest" else rows[size].min()
+        rows = rows[rows[size] == level]
+        notes += [f"the {end} {size} is {at:,}" for at in set(rows[size])]
     return rows, failed, notes
 
 
 def _growth(
-    claim: Claim, study: Study, algorithm: str, rows: pd.DataFrame, is_auto: bool
+    schema: Schema, claim: Claim, contender: Contender, rows: pd.DataFrame, sizing: Sizing
 ) -> Finding:
-    measure, entrant = MEASURES[claim.measure], study.entrants()[algorithm]
-    having = measured(rows, claim.measure)
+    having = measured(schema, rows, claim.measure)
     if having.empty:
-        raise Undecidable(_absence(claim, rows, f"the rows have no {measure.title} above zero"))
-    replicates = rows[rows.n.isin(having.n)].groupby(other_axes()).size().min()
-    if replicates < FEWEST_REPLICATES and not is_auto:
-        raise Undecidable(f"it needs {FEWEST_REPLICATES} replicates and has {replicates}")
+        fact = f"the rows have no {claim.measured.title} above zero"
+        raise Undecidable(_absence(claim, rows, fact))
+    at_those_sizes = rows[rows[schema.size].isin(having[schema.size])]
+    replicates = at_those_sizes.groupby(list(schema.axes)).size().min()
+    if replicates < sizing.fewest_replicates:
+        raise Undecidable(f"it needs {sizing.fewest_replicates} replicates and has {replicates}")
     if claim.formula:
-        witness = None
-        if claim.measure in ("seconds", "cpu_seconds"):
-            witness = "operations" if entrant.is_builtin else "instructions"
-        elif claim.measure == "seconds_per_iteration" and entrant.is_builtin:
-            witness = "operations_per_iteration"
-        finding = judge_order(claim.formula, claim.measure, rows, witness)
-        if (
-            finding.verdict == "inconclusive"
-            and witness == "instructions"
-            and rows.instructions.isna().all()
-        ):
-            needs = (
-                "Valgrind on PATH and a budget in which it can start"
-                if is_auto
-                else "Valgrind on PATH and instructions = true"
-            )
-            return replace(
-                finding, notes=(*finding.notes, f"instruction counts would help; they need {needs}")
-            )
+        witness = _witness(claim, contender)
+        finding = judge_order(schema, claim.formula, claim.measure, rows, witness)
+        lacks_counts = witness == "instructions" and rows.instructions.isna().all()
+        if finding.verdict == "inconclusive" and lacks_counts:
+            needs = f"Valgrind on PATH and {sizing.counting_needs}"
+            advice = f"instruction counts would help; they need {needs}"
+            return replace(finding, notes=(*finding.notes, advice))
         return finding
     if (sizes := having[claim.variable].nunique()) < FEWEST_SIZES:
-        return Finding(
-            "inconclusive",
-            notes=(f"it needs {FEWEST_SIZES} values of {claim.variable} and has {sizes}",),
-        )
-    growth = fit_rows(having, claim.measure, claim.variable)
+        note = f"it needs {FEWEST_SIZES} values of {claim.variable} and has {sizes}"
+        return Finding("inconclusive", notes=(note,))
+    growth = fit_rows(schema, having, claim.measure, claim.variable)
     assert growth
     interval = Interval(growth.exponent, growth.low, growth.high)
     evidence = having.set_index(claim.variable)[claim.measure]
     return Finding(claim.judge(growth.low, growth.high), interval, growth.notes, evidence, growth)
 
 
-def _qualified(finding: Finding, claim: Claim, good: pd.DataFrame, failed: pd.DataFrame) -> Finding:
+def _witness(claim: Claim, contender: Contender) -> str | None:
+    """A count of the same work as the claim's time. Only a built-in's own count is trusted."""
+    if contender.is_builtin:
+        return claim.measured.counted_by
+    is_whole_call = claim.measure in ("seconds", "cpu_seconds")
+    return "instructions" if is_whole_call and not contender.is_command else None
+
+
+def _qualified(
+    schema: Schema, finding: Finding, claim: Claim, good: pd.DataFrame, failed: pd.DataFrame
+) -> Finding:
     notes, verdict = finding.notes, finding.verdict
-    if (
-        MEASURES[claim.measure].nature == "time"
-        and (measured(good, claim.measure).disturbed == 1).any()
-    ):
+    is_time = claim.measured.nature == "time"
+    if is_time and (measured(schema, good, claim.measure).disturbed == 1).any():
         notes += ("the machine was busy, so some times have their wait for a processor taken out",)
     has_ceiling = claim.formula.bounds_above if claim.formula else claim.ceiling < math.inf
-    beyond = (failed.status == "timeout") | (
-        (failed.status == "error") & (failed.n >= good.n.max())
-    )
+    is_largest = failed[schema.size] >= good[schema.size].max()
+    hit_a_limit = (failed.status == "timeout") | failed.out_of_memory.eq(True)
+    beyond = hit_a_limit | ((failed.status == "error") & is_largest)
     if verdict == "supported" and has_ceiling and beyond.any():
         verdict, notes = "inconclusive", (*notes, "the sizes that did not finish may grow faster")
     return replace(finding, verdict=verdict, notes=notes)
 
 
 def _absence(claim: Claim, rows: pd.DataFrame, fact: str) -> str:
-    causes = rows.reason[rows[claim.measure].isna()].dropna()
     if claim.measure == "instructions":
         return f"{fact}; they are counted for functions and estimators, with Valgrind on PATH"
-    if "cost" in claim.measure and rows.centres.notna().any():
-        return f"{fact} that can be compared: format 1 measured some costs from means; run it again"
+    causes = rows.reason[rows[claim.measure].isna()].dropna()
     return f"{fact} ({causes.iloc[0]})" if len(causes) else fact
 
 
-def _contrast(claim: Claim, rows: pd.DataFrame, names: list[str]) -> pd.Series:
+def _contrast(schema: Schema, claim: Claim, rows: pd.DataFrame, names: list[str]) -> pd.Series:
     """One value per instance: the algorithm's, set against the baseline's if there is one."""
     if absent := rows[claim.measure].isna().sum():
-        fact = f"{absent} of its {len(rows)} rows have no {MEASURES[claim.measure].title}"
+        fact = f"{absent} of its {len(rows)} rows have no {claim.measured.title}"
         raise Undecidable(_absence(claim, rows, fact))
-    if MEASURES[claim.measure].nature == "time":
+    if claim.measured.nature == "time":
         rows = rows[rows.disturbed != 1]
-    own, *baseline = (select(rows, algorithm=n).set_index(INSTANCE)[claim.measure] for n in names)
+    by_instance = rows.set_index(schema.instance_columns)
+    own, *baseline = (select(by_instance, algorithm=name)[claim.measure] for name in names)
     return _against(claim, own, baseline[0]) if baseline else own
 
 
@@ -241,5 +226,5 @@ def _against(claim: Claim, values: pd.Series, references: pd.Series) -> pd.Serie
     if STATISTICS[claim.statistic].contrast == "-":
         return values - references
     if (values <= 0).any() or (references <= 0).any():
-        raise Undecidable(f"a ratio needs every {MEASURES[claim.measure].title} to be above zero")
+        raise Undecidable(f"a ratio needs every {claim.measured.title} to be above zero")
     return values / references

@@ -1,1 +1,1 @@
-"""One trial: its time, memory, instructions and score."""
+"""What happens inside a worker: one trial's time, memory and instructions."""

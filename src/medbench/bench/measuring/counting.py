@@ -9,7 +9,8 @@ import tempfile
 from functools import cache
 from pathlib import Path
 
-from medbench.clustering.contenders.runner import Call, ContenderFault
+from medbench.bench.measuring.runner import ContenderFault
+from medbench.bench.measuring.timing import Call
 
 # Imports run uncounted and tolerably fast. Each call of getpgrp then writes out a count.
 VALGRIND = [

@@ -11,12 +11,12 @@ from pathlib import Path
 import numpy as np
 import psutil
 
-from medbench.clustering.kernels.memory import available_bytes
+from medbench.bench.free_memory import available_bytes
+from medbench.bench.measuring.task import Task
+from medbench.bench.schema import Cell
 
 RESET_PEAK, STATUS = Path("/proc/self/clear_refs"), Path("/proc/self/status")
-RETAINED_BYTES = (
-    2**23
-)  # bytes kept between calls, beyond which a later call may work in them unseen
+RETAINED_BYTES = 2**23  # between calls; beyond this, a later call may work in them unseen
 PAGE_NOISE = 2**18  # the resident set moves by this much for no reason of the call's
 M_TRIM_THRESHOLD, M_MMAP_THRESHOLD, M_MMAP_MAX = -1, -3, -4
 _TRIM, _TUNE = (
@@ -33,7 +33,7 @@ def warm_allocator() -> None:
     _TUNE(M_TRIM_THRESHOLD, 2**26)
 
 
-def steady_allocator() -> None:
+def keep_freed_memory() -> None:
     """Have glibc keep freed memory for the rest of a call.
 
     Left alone it starts, at some size, to hand each temporary back to the system and fault it in
@@ -47,7 +47,7 @@ def wake_memory(count: int) -> None:
     """Touch this many bytes and free them.
 
     A virtual machine hands idle pages back to its host, and touching them again is several times
-    dearer. Without this, whichever algorithm came first at a size would pay for the others.
+    slower. Without this, whichever algorithm came first at a size would pay for the others.
     """
     if count > 2**23:
         with suppress(MemoryError):
@@ -64,6 +64,40 @@ def refill_heap(count: int) -> None:
         _ = [np.ones(min(count // 3, 2**24) // 8) for _ in range(3)]
 
 
+class Heap:
+    """Puts the allocator in one state before each trial, and watches what the calls do to it."""
+
+    def __init__(self) -> None:
+        self._settings: set[Cell] = set()  # that have been measured, at any size
+        self._before = 0  # resident bytes before the trial's calls
+        self._floor = 0  # resident bytes, without any call's
+        self.retained_bytes = 0  # that earlier calls have not given back
+
+    def prepare(self, task: Task, needed: int, is_watched: bool) -> None:
+        """`is_watched` says that the resident set will be used to measure memory."""
+        setting = task.at.with_size(0)
+        if task.keeps_heap:
+            # What was kept from a large size must not pass for the need of a new setting.
+            self._before = resident(trimmed=is_watched or setting not in self._settings)
+            # What earlier calls freed is still there, so their starting point stands.
+            self._floor = self._floor or self._before
+        else:
+            wake_memory(max(needed, task.expected_bytes))
+            self._floor = self._before = resident(trimmed=is_watched)
+            if is_watched:
+                refill_heap(task.expected_bytes)
+        self._settings.add(setting)
+        forget_peak()
+
+    def growth(self) -> int:
+        """The most that the trial's calls have taken."""
+        return max(0, peak_resident() - self._floor)
+
+    def note_retained(self, result_bytes: int) -> None:
+        grown = resident(trimmed=True) - self._before - result_bytes
+        self.retained_bytes = max(0, self.retained_bytes + grown)
+
+
 def traced_peak(call: Callable[[], object]) -> int:
     """Exact for Python, NumPy and Numba, and blind to C's malloc."""
     tracemalloc.start()
@@ -74,7 +108,7 @@ def traced_peak(call: Callable[[], object]) -> int:
         tracemalloc.stop()
 
 
-def native_peak(call: Callable[[], object], kept: int) -> int | None:
+def native_peak(call: Callable[[], object], retained: int) -> int | None:
     """Watches the resident set too, for code that allocates outside Python. Needs Linux."""
     before, children = resident(trimmed=True), _children_faults()
     if not forget_peak():
@@ -84,7 +118,7 @@ def native_peak(call: Callable[[], object], kept: int) -> int | None:
     if _children_faults() != children or psutil.Process().children():
         return None
     peak = grown if grown > traced + PAGE_NOISE else traced
-    return None if kept > max(peak, RETAINED_BYTES) else peak
+    return None if retained > max(peak, RETAINED_BYTES) else peak
 
 
 def resident(trimmed: bool = False) -> int:

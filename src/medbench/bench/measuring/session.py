@@ -1,211 +1,143 @@
-"""The work of a worker process: load a contender, warm it up, time it, score it, measure_memory it.
-
-The kernels are imported where they are used, since a worker that only counts has no use for them
-and under Valgrind Numba takes many seconds to import.
-"""
+"""The work of a worker process: load a contender, warm it up, time it, and measure it further."""
 
 import os
-from collections import Counter
-from collections.abc import Callable
-from dataclasses import replace
+from collections.abc import Callable, Hashable, Iterator, Mapping
+from contextlib import contextmanager
 from functools import partial
-
-import numpy as np
+from time import perf_counter
+from typing import Any
 
 from medbench.bench import fingerprints
 from medbench.bench.measuring import memory, timing
 from medbench.bench.measuring.counting import instructions_of
-from medbench.bench.measuring.task import Entry, Stage, Task
-from medbench.bench.schema import Cell, Row
-from medbench.clustering.algorithms.result import Clustering
-from medbench.clustering.checking import medoids_in, partition_of, reported, significant
-from medbench.clustering.contenders.runner import ContenderFault, Job, Runner, runner_for
-from medbench.clustering.datasets.instance import Instance, Source, draw
-
-PREPARING = Stage("preparing", 600)  # a step of medbench's own, such as compiling or scoring
-IMPORT_SECONDS = 60
-NUDGE = 2.0**-20  # survives a cast to float32
+from medbench.bench.measuring.runner import ContenderFault, Purpose, Runner
+from medbench.bench.measuring.task import LOADING, PREPARING, Stage, Task
+from medbench.bench.measuring.timing import Call, Lap, significant
+from medbench.bench.problem import Inputs
+from medbench.bench.schema import Row
+from medbench.bench.study.contender import Contender
 
 
 class Session:
-    """`announce` tells the supervisor what comes next and how long it may take."""
+    """Each public method is a request. `announce` tells the supervisor what comes next."""
 
-    def __init__(self, announce: Callable[[Stage], None]) -> None:
-        self._announce = announce
-        self._sources: dict[str, Source] = {}
-        self._contenders: dict[tuple[str, str], Runner] = {}
-        self._warm: set[tuple[object, ...]] = set()
-        self._settings: set[Cell] = set()  # that have been measured, at any n
-        self._shown: Counter[int] = Counter()  # how often each instance has been handed over
-        self._last: tuple[tuple[object, ...], Instance] | None = None
-        self._paging = timing.Paging()
-        self._floor = 0  # resident bytes, without any call's
-        self._kept = 0  # bytes that earlier calls have not given back
+    def __init__(self, inputs: Mapping[str, Inputs], announce: Callable[[Stage], None]) -> None:
+        self._inputs, self._announce = inputs, announce
+        self._runners: dict[tuple[str, str], Runner] = {}
+        self._warm: set[Hashable] = set()
+        self._heap, self._paging = memory.Heap(), timing.Paging()
+        self._preparing_seconds = 0.0  # in the current trial
+        self._has_scored = False
 
-    def keep(self, dataset: str, source: Source) -> Row:
-        self._sources[dataset] = source
+    def inspect(self, function: Callable[..., Row], *arguments: Any) -> Row:
+        """Call a function of medbench's own that imports the user's code."""
+        self._announce(LOADING)
+        return function(*arguments)
+
+    def load(self, experiment: str, algorithm: str, contender: Contender) -> Row:
+        self._runner(experiment, algorithm, contender)
         return {}
 
-    def load(self, entry: Entry, metric: str) -> Row:
-        self._contender(entry, metric)
-        return {}
+    def measure_reference(self, task: Task) -> Row:
+        self._announce(Stage("measuring the input", max(PREPARING.seconds, task.timeout)))
+        return self._inputs[task.experiment].measure_reference(task)
 
-    def bound(self, task: Task) -> Row:
-        from medbench.clustering.algorithms.dispatch import bound
-
-        self._announce(Stage("the lower bound", max(PREPARING.seconds, task.timeout)))
-        value = bound(self._instance(task).data, task.at.k, task.metric, task.threads)
-        return {"lower_bound": significant(value, 12)}
-
-    def measure(self, task: Task) -> Row:
-        from medbench.clustering.kernels import jit
-
-        contender = self._contender(task.entry, task.metric)
+    def measure_time(self, task: Task) -> Row:
+        runner = self._runner_of(task)
         self._announce(PREPARING)
-        if task.steadies_allocator:
-            memory.steady_allocator()
-        needed = contender.admit(task.at.n, task.metric)
-        self._warm_up(task, contender, partial(self._lap, contender))
-        instance = self._instance(task)
-        contender.inspect(self._job(task, instance))
-        watched = contender.allocates_natively and task.measures_memory
-        if not task.steadies_allocator:
-            memory.wake_memory(max(needed, task.expected_bytes))
-        # What a steady allocator has kept from large n must not pass for the need of a new k or d.
-        is_new = task.steadies_allocator and task.at._replace(n=0) not in self._settings
-        self._settings.add(task.at._replace(n=0))
-        before = memory.resident(trimmed=watched or is_new)
-        if watched and not task.steadies_allocator:
-            memory.refill_heap(task.expected_bytes)
-        memory.forget_peak()
-        # A steady allocator keeps what earlier calls freed, so their starting point stands.
-        self._floor = before if not (task.steadies_allocator and self._floor) else self._floor
+        if task.keeps_heap:
+            memory.keep_freed_memory()
+        needed = runner.admit(task.at)
+        self._warm_up(runner, task)
+        input_bytes = runner.hold_input(task)
+        is_watched = runner.allocates_natively and runner.is_in_process and task.measures_memory
+        self._heap.prepare(task, needed, is_watched)
+        self._preparing_seconds = 0.0
 
-        def once() -> timing.Lap:
-            job, kernels = self._unseen(contender, task, instance), jit.compiled()
-            lap = self._lap(contender, job, Stage("the call", task.timeout))
-            return lap if jit.compiled() == kernels else once()  # the warm-up missed a path
+        def once() -> Lap:
+            compiled = runner.compiled_count()
+            lap = self._lap(runner, task, "time", Stage("the call", task.timeout))
+            return lap if runner.compiled_count() == compiled else once()
 
         # Only a built-in's matrix is known to be all the new memory of a call.
-        touched = 0 if contender.allocates_natively or task.steadies_allocator else needed
+        touched = 0 if runner.allocates_natively or task.keeps_heap else needed
         attempt = partial(self._paging.watch, once, touched)
-        lap = timing.time_call(attempt, contender.in_process, task.patience)
-        row: Row = {
-            "footprint": max(0, memory.peak_resident() - self._floor) + 2 * instance.data.nbytes
+        timed = timing.time_call(attempt, runner.is_in_process, task.patience)
+        row = _times(timed.typical) | {
+            "footprint": self._heap.growth() + input_bytes + (timed.typical.peak_bytes or 0),
+            "peak_bytes": timed.typical.peak_bytes,
+            "preparing_spent": round(self._preparing_seconds, 4),
         }
-        self._announce(Stage("scoring", max(PREPARING.seconds, task.timeout)))
-        if watched:
-            returned = np.asarray(lap.result.labels).nbytes
-            self._kept = max(0, self._kept + memory.resident(trimmed=True) - before - returned)
-        return row | _times(lap) | _scores(task, instance, lap.result)
+        limit = max(PREPARING.seconds, task.timeout)
+        self._announce(Stage("scoring", limit, is_ours=not self._has_scored))  # it may compile
+        self._has_scored = True
+        if is_watched:
+            self._heap.note_retained(runner.result_bytes(timed.first.result))
+        return row | runner.scores(task, timed)
 
     def measure_memory(self, task: Task) -> Row:
-        contender = self._contender(task.entry, task.metric)
-        with contender.prepared(self._unseen(contender, task, self._instance(task))) as call:
+        runner = self._runner_of(task)
+        with self._prepared(runner, task, "memory") as call:
             self._announce(Stage("measuring memory", task.timeout))
-            if contender.allocates_natively:
-                return {"peak_bytes": memory.native_peak(call, self._kept)}
+            if runner.allocates_natively:
+                return {"peak_bytes": memory.native_peak(call, self._heap.retained_bytes)}
             return {"peak_bytes": memory.traced_peak(call)}
 
     def warm_up(self, task: Task) -> Row:
         """For a worker under Valgrind: its imports and first call, before counting slows them."""
-
-        def first_call(job: Job, stage: Stage) -> None:
-            with contender.prepared(job._replace(without_kernels=True)) as call:
-                call()
-
-        self._warm_up(task, contender := self._contender(task.entry, task.metric), first_call)
+        self._warm_up(self._runner_of(task), task)
         return {}
 
-    def count(self, task: Task) -> Row:
+    def count_instructions(self, task: Task) -> Row:
         self.warm_up(task)
-        contender = self._contender(task.entry, task.metric)
-        job = self._unseen(contender, task, self._instance(task))._replace(without_kernels=True)
-        with contender.prepared(job) as call:
+        with self._prepared(self._runner_of(task), task, "instructions") as call:
             return {"instructions": instructions_of(call)}
 
-    def _contender(self, entry: Entry, metric: str) -> Runner:
-        known = self._contenders.get((entry.name, metric))
-        if known and known.in_process:  # a command's script is read again at every call
+    def _runner_of(self, task: Task) -> Runner:
+        return self._runner(task.experiment, task.algorithm, task.contender)
+
+    def _runner(self, experiment: str, algorithm: str, contender: Contender) -> Runner:
+        known = self._runners.get((experiment, algorithm))
+        if known and known.is_in_process:  # a command's script is read again at every call
             return known
-        self._announce(Stage("loading", IMPORT_SECONDS))
-        if fingerprints.fingerprint(entry.entrant) != entry.fingerprint:
-            raise ContenderFault("its code is not what it was when the run began")
-        if not entry.entrant.is_builtin:
-            os.chdir(entry.entrant.home)
-        self._contenders[entry.name, metric] = loaded = runner_for(entry.entrant).load(metric)
-        return loaded
+        inputs = self._inputs[experiment]
+        self._announce(PREPARING if contender.is_builtin else LOADING)
+        for code in filter(None, [contender, inputs.maker]):
+            if fingerprints.fingerprint(code) != code.fingerprint:
+                raise ContenderFault("its code is not what it was when the run began")
+        if not contender.is_builtin:
+            os.chdir(contender.home)
+        self._runners[experiment, algorithm] = known or inputs.runner(contender).load()
+        return self._runners[experiment, algorithm]
 
-    def _instance(self, task: Task) -> Instance:
-        key = task.dataset, task.at, task.data_seed
-        if not self._last or self._last[0] != key:
-            self._last = None  # make room first
-            self._last = key, draw(self._sources[task.dataset], task.at, task.data_seed)
-        return self._last[1]
-
-    def _job(self, task: Task, instance: Instance) -> Job:
-        return Job(instance.data, task.at.k, task.start_seed, task.metric, task.threads)
-
-    def _unseen(self, contender: Runner, task: Task, instance: Instance) -> Job:
-        """Data that foreign code has met before is scaled by a hair, so that no cache knows it."""
-        job = self._job(task, instance)
-        if not (contender.is_foreign and contender.in_process):
-            return job
-        shown = self._shown[key := hash(job.data.flat[:: 1 + job.data.size // 64].tobytes())]
-        self._shown[key] += 1
-        scale = 1 - shown * NUDGE if task.metric == "gower" else 1 + shown * NUDGE
-        return job._replace(data=job.data * scale) if shown else job
-
-    def _warm_up(self, task: Task, contender: Runner, call: Callable[[Job, Stage], object]) -> None:
-        """One call on another instance, so that no contender can remember its answer."""
-        at, stage = task.at, Stage("the warm-up call", task.timeout + task.grace, is_warm_up=True)
-        if not contender.is_foreign:  # it may use other kernels at another k or d
-            at, stage = at._replace(n=min(at.n, 64), k=min(at.k, 10)), PREPARING
-        key = task.entry.name, task.dataset, task.metric, contender.is_foreign or at._replace(n=0)
-        if key not in self._warm and contender.in_process:
-            instance = draw(self._sources[task.dataset], at, task.data_seed + 1)
-            call(self._job(task, instance)._replace(k=at.k), stage)
+    def _warm_up(self, runner: Runner, task: Task) -> None:
+        key = task.experiment, task.algorithm, runner.warm_up_group(task.at)
+        if key not in self._warm:
+            theirs = Stage("the warm-up call", task.timeout + task.grace, overrun="slow start")
+            self._lap(runner, task, "warm-up", theirs if runner.is_foreign else PREPARING)
             self._announce(PREPARING)
             self._warm.add(key)
 
-    def _lap(self, contender: Runner, job: Job, stage: Stage) -> timing.Lap:
-        """One call. A result with medoids alone also pays for assigning the points."""
-        if stage.is_warm_up and contender.takes_matrix(job.metric):
-            _compile_matrix(job)
-        with contender.prepared(job) as call:
+    @contextmanager
+    def _prepared(self, runner: Runner, task: Task, purpose: Purpose) -> Iterator[Call]:
+        self._announce(runner.preparation(task))
+        began = perf_counter()
+        with runner.prepared(task, purpose) as call:
+            self._preparing_seconds += perf_counter() - began
+            yield call
+
+    def _lap(self, runner: Runner, task: Task, purpose: Purpose, stage: Stage) -> Lap:
+        """One call, and whatever its result is charged for."""
+        with self._prepared(runner, task, purpose) as call:
             self._announce(stage)
             lap = timing.lap(call)
-        if lap.result.labels is not None:
-            return lap
-        self._announce(PREPARING)
-        return timing.then(lap, timing.lap(partial(_assigned, lap.result, job)))
+        if completion := runner.completion(task, lap):
+            self._announce(PREPARING)
+            return lap.then(timing.lap(completion))
+        return lap
 
 
-def _compile_matrix(job: Job) -> None:
-    """On medbench's time, not the contender's."""
-    from medbench.clustering.kernels.matrix import store_matrix
-    from medbench.clustering.kernels.rows import rows_of
-    from medbench.clustering.kernels.work import Work
-
-    with Work() as work:
-        store_matrix(rows_of(job.data, job.metric), work)
-
-
-def _assigned(result: Clustering, job: Job) -> Clustering:
-    from medbench.clustering.kernels.nearest import assign
-    from medbench.clustering.kernels.rows import rows_of
-    from medbench.clustering.kernels.work import Work
-
-    medoids = medoids_in(result, len(job.data))
-    assert medoids is not None
-    with Work(job.threads) as work:
-        labels, _ = assign(rows_of(job.data, job.metric), medoids, work)
-    counted = None if result.operations is None else result.operations + work.operations
-    own = {name: getattr(result, name) for name in vars(Clustering())}  # without a command's clock
-    return replace(Clustering(**own), labels=labels, operations=counted)
-
-
-def _times(lap: timing.Lap) -> Row:
+def _times(lap: Lap) -> Row:
     """A disturbed call's wait for a processor is taken out."""
     seconds = max(lap.seconds - lap.waited, 0.01 * lap.seconds) if lap.is_disturbed else lap.seconds
     return {
@@ -214,19 +146,3 @@ def _times(lap: timing.Lap) -> Row:
         "disturbed": lap.is_disturbed,
         "probe_seconds": significant(timing.probe(), 3),
     }
-
-
-def _scores(task: Task, instance: Instance, result: Clustering) -> Row:
-    from medbench.clustering.scores import Case, score
-
-    partition, row = partition_of(result, task.at.n), reported(result)
-    if task.quality:
-        case = Case(instance, partition, task.at.k, task.metric)
-        row |= score(case, skipped=() if task.silhouette else ("silhouette",))
-    if task.keep_labels:
-        row["labels"] = partition.labels.tolist()
-    if task.keep_points:
-        shown = np.nan_to_num(instance.data[:, :2])
-        row["points"] = [[significant(x) for x in point] for point in shown]
-        row["truth"] = None if instance.truth is None else instance.truth.tolist()
-    return row

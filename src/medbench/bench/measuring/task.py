@@ -7,34 +7,24 @@ from medbench.bench.schema import Cell, Row
 from medbench.bench.study.contender import Contender
 
 
-@dataclass(frozen=True)
-class Entry:
-    """A contender, with the fingerprint that its code had when the run began."""
-
-    name: str
-    entrant: Contender
-    fingerprint: str
-
-
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Task:
-    entry: Entry
-    dataset: str
-    metric: str
+    experiment: str
+    algorithm: str
+    contender: Contender
     at: Cell
-    data_seed: int
-    start_seed: int
+    replicate: int
+    input_seed: int
+    start_seed: int  # for the contender's own random choices
     threads: int
     timeout: float
     grace: float  # extra seconds for a contender's first call, which may compile
+    making_seconds: float  # allowed for the user's code to make one input
     patience: float  # a disturbed call is repeated if it is shorter than this
-    steadies_allocator: bool
+    keeps_heap: bool  # whether freed memory stays with the allocator
     measures_memory: bool
     expected_bytes: int
-    quality: bool
-    silhouette: bool
-    keep_labels: bool
-    keep_points: bool
+    is_under_valgrind: bool = False
 
 
 class Stage(NamedTuple):
@@ -42,12 +32,28 @@ class Stage(NamedTuple):
 
     name: str
     seconds: float
-    is_warm_up: bool = False
+    overrun: "Cause" = "timeout"  # the cause to give if it takes longer
+    is_ours: bool = False  # medbench's own work, such as compiling, which no budget cuts short
+
+
+PREPARING = Stage("preparing", 600, is_ours=True)
+LOADING = Stage("loading", 60)
+
+Cause = Literal[
+    "contender",
+    "timeout",
+    "slow start",
+    "slow input",
+    "too large",
+    "out of memory",
+    "not installed",
+    "machine",
+]
 
 
 @dataclass(frozen=True)
 class Failure:
-    cause: Literal["contender", "timeout", "slow start", "too large", "not installed", "machine"]
+    cause: Cause
     reason: str
     traceback: str | None = None
     stderr: str | None = None

@@ -1,25 +1,23 @@
-"""Time a call from points to labels, and notice when the machine got in its way."""
+"""Time a call, and notice when the machine got in its way."""
 
 import math
 import resource
 import signal
 import statistics
 from collections.abc import Callable
-from dataclasses import replace
 from functools import cache
 from time import perf_counter, process_time, thread_time
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from medbench.bench.machine import cores, run_delay
-from medbench.clustering.algorithms.result import Clustering
-from medbench.clustering.contenders.runner import Call, SelfTimed
 
-ENOUGH = 0.001  # seconds; a shorter call is repeated
+Call = Callable[[], Any]  # one that returns a Lap has measured itself
+SHORT_CALL = 0.001  # seconds; a shorter call is repeated
 MOST_CALLS = 5
 ATTEMPTS = 3  # at an undisturbed call
-TOLERATED = 0.1  # of a call's time, spent waiting; quiet machines lose a few per cent
+TOLERATED_WAIT = 0.1  # of a call's time, spent waiting; quiet machines lose a few per cent
 THREAD = getattr(resource, "RUSAGE_THREAD", resource.RUSAGE_SELF)
 _pauses = 0
 
@@ -35,34 +33,54 @@ def notice_pauses() -> None:
 
 
 class Lap(NamedTuple):
-    result: Clustering
+    """One timed call."""
+
+    result: Any
     seconds: float
     cpu_seconds: float | None
     waited: float  # for a processor; infinite if the process was stopped
+    peak_bytes: int | None = None  # of a call that had a process of its own
 
     @property
     def is_disturbed(self) -> bool:
-        return self.waited > TOLERATED * self.seconds
+        return self.waited > TOLERATED_WAIT * self.seconds
+
+    def excusing_its_own_threads(self) -> "Lap":
+        """If they filled the machine, they were waiting for one another."""
+        fills_machine = (self.cpu_seconds or 0) > 0.9 * cores() * self.seconds
+        return self._replace(waited=0.0) if fills_machine else self
+
+    def then(self, second: "Lap") -> "Lap":
+        cpu = None if self.cpu_seconds is None else self.cpu_seconds + (second.cpu_seconds or 0)
+        seconds, waited = self.seconds + second.seconds, self.waited + second.waited
+        return Lap(second.result, seconds, cpu, waited, self.peak_bytes)
+
+
+class Timing(NamedTuple):
+    """The calls of one trial."""
+
+    first: Lap  # whose result is scored
+    typical: Lap  # whose time is recorded
 
 
 def lap(call: Call) -> Lap:
-    pauses, delay, naps = _pauses, run_delay(), resource.getrusage(THREAD).ru_nvcsw
+    pauses, delay, sleeps = _pauses, run_delay(), resource.getrusage(THREAD).ru_nvcsw
     cpu, own, began = process_time(), thread_time(), perf_counter()
     result = call()
     seconds, own, cpu = perf_counter() - began, thread_time() - own, process_time() - cpu
-    # A thread that never gave way of its own accord lost all the time in which it did not run.
-    napped = resource.getrusage(THREAD).ru_nvcsw != naps
-    waited = min(run_delay() - delay if napped else math.inf, max(0.0, seconds - own))
-    if cpu > 0.9 * cores() * seconds:  # its own threads filled the machine
-        waited = 0.0
-    stopped = 0 if _pauses == pauses else math.inf
-    if isinstance(result, SelfTimed):
-        return Lap(result, result.seconds, None, result.waited + stopped)
-    return Lap(result, seconds, cpu, waited + stopped)
+    if isinstance(result, Lap):
+        timed = result
+    else:
+        # A thread that never gave way of its own accord lost all the time in which it did not run.
+        waited = max(0.0, seconds - own)
+        if resource.getrusage(THREAD).ru_nvcsw != sleeps:
+            waited = min(waited, run_delay() - delay)
+        timed = Lap(result, seconds, cpu, waited).excusing_its_own_threads()
+    return timed if _pauses == pauses else timed._replace(waited=math.inf)
 
 
 class Paging:
-    """Notices a call whose fresh pages were dear, as when a virtual machine's host had them."""
+    """Notices a call whose new pages came slowly, as when a virtual machine's host had them."""
 
     LEAST_BYTES = 2**28  # below this, the system's time is too coarse to tell
 
@@ -85,32 +103,26 @@ def system_seconds() -> float:
     return resource.getrusage(resource.RUSAGE_SELF).ru_stime
 
 
-def then(first: Lap, second: Lap) -> Lap:
-    cpu = None if first.cpu_seconds is None else first.cpu_seconds + (second.cpu_seconds or 0)
-    return Lap(second.result, first.seconds + second.seconds, cpu, first.waited + second.waited)
-
-
-def time_call(once: Callable[[], Lap], repeats_short: bool, patience: float) -> Lap:
-    """The first call's result, with the median time of the undisturbed ones.
-
-    If all were disturbed it is the one that waited least.
-    """
+def time_call(once: Callable[[], Lap], repeats_short: bool, patience: float) -> Timing:
+    """The typical call is the median of the undisturbed ones, or else the one that waited least."""
     laps, calm = [], []
     while True:
         laps.append(once())
-        calm += [] if laps[-1].is_disturbed else laps[-1:]
-        short = sum(each.seconds for each in calm) < ENOUGH and len(calm) < MOST_CALLS
-        if calm and not (repeats_short and short):
+        if not laps[-1].is_disturbed:
+            calm.append(laps[-1])
+        is_short = sum(each.seconds for each in calm) < SHORT_CALL and len(calm) < MOST_CALLS
+        if calm and not (repeats_short and is_short):
             break
         spoilt = [each for each in laps if each.is_disturbed and each.waited < math.inf]
         if len(spoilt) >= ATTEMPTS or (spoilt and laps[-1].seconds > patience):
             break
     calm.sort(key=lambda each: each.seconds)
     typical = calm[(len(calm) - 1) // 2] if calm else min(laps, key=lambda each: each.waited)
-    phases = {
-        name: value for name, value in vars(typical.result).items() if name.endswith("_seconds")
-    }
-    return typical._replace(result=replace(laps[0].result, **phases))
+    return Timing(laps[0], typical)
+
+
+def significant(value: float, digits: int = 4) -> float:
+    return float(f"{value:.{digits}g}")
 
 
 @cache

@@ -1,1 +1,1 @@
-"""Which trial comes next."""
+"""Which trial comes next: one schedule for listed sizes, and one for automatic sizes."""

@@ -4,304 +4,296 @@ Every choice follows from the rows and the clock, so a resumed run takes up wher
 """
 
 import math
-from collections import defaultdict
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
-from medbench.bench.judging.finding import FEWEST_SIZES
+from medbench.bench.judging.grid import grid_of
 from medbench.bench.judging.orders import SUPPORT_MARGIN
-from medbench.bench.plan import DEFAULT_BUDGET, Plan
-from medbench.bench.schema import LARGEST, MEASURES, Cell, Row, Trial
-from medbench.bench.study.order import Direction
-from medbench.bench.workers.local import Allowance, LocalExecutor
-from medbench.clustering.datasets.dataset import Dataset
-from medbench.clustering.datasets.instance import width
-from medbench.clustering.kernels.memory import available_bytes
+from medbench.bench.judging.verdicts import judge
+from medbench.bench.plan import Plan
+from medbench.bench.schedules.ladders import Ladder, side_ladder, size_ladder
+from medbench.bench.schedules.measured_cells import MeasuredCells
+from medbench.bench.schedules.schedule import Clock, Schedule
+from medbench.bench.schema import FEWEST_SIZES, Cell, Row, Trial
+from medbench.bench.store.log import frame_of
+from medbench.bench.study.model import DEFAULT_BUDGET
+from medbench.bench.workers.executor import Allowance, SteppingExecutor
 
-FIRST_N = 16  # small enough to show the fixed cost
-HELD_N = 1024  # the least at which to sweep k or d; code may also fail below it for want of points
-APART = {"k": 16, "d": 4}  # times below n; the papers' formulas are meant for k far below it
-WIDEST = 1024  # k or d
-MOST_BYTES = 2**32
+SMALL_SIZE = 1024  # below this, code may fail merely because its input is too small
+MOST_HELD_SIZE = 2**15  # at which another variable is swept
+MOST_COUNTED_HELD_SIZE = 1024  # the same, under Valgrind
+MEMORY_MARGIN = 0.75  # of the worker's limit, since a forecast of memory may fall short
 COUNTING_SHARE = 0.35  # of the budget
-VALGRIND_SLOWS = 60  # times, until a count shows better
+VALGRIND_SLOWDOWN = 60  # until a count shows better
 
 
-class Ladder(NamedTuple):
+class CountingStep(NamedTuple):
+    cost: float  # seconds needed for its ladder to say anything new
     algorithm: str
-    direction: Direction
-    cells: list[Cell]  # each doubles the last
+    at: Cell
 
 
-class AdaptiveSchedule:
-    """One experiment. `settled` says whether some rows already refute all its claims."""
+class AdaptiveSchedule(Schedule):
+    """One experiment. Its budget runs from `began`, or else from when it starts."""
 
     def __init__(
         self,
         plan: Plan,
         name: str,
-        sweep: LocalExecutor,
+        executor: SteppingExecutor,
         earlier: list[Row],
-        clock: Callable[[], float],
-        began: float,
-        settled: Callable[[list[Row]], bool],
+        clock: Clock,
+        free_bytes: float,
+        began: float | None = None,
     ) -> None:
-        self._name, self._sweep, self._settled = name, sweep, settled
-        self._clock = clock
-        self._experiment = plan.study.experiments[name]
-        self._source = plan.sources[self._experiment.data]
-        self._rows = [row for row in earlier if row["experiment"] == name]
-        self._at: dict[tuple[str, Cell], list[Row]] = defaultdict(list)
-        for row in self._rows:
-            self._at[row["algorithm"], Trial.of(row).at].append(row)
-        self._began = began - sum(row.get("spent", 0) for row in self._rows)
-        # Starting up and writing the report come out of the budget too.
-        budget = self._experiment.budget or DEFAULT_BUDGET
-        self._budget = budget - min(3.5, 0.3 * budget)
-        self._room = min(MOST_BYTES, available_bytes() // 3)
-        self._claims = plan.study.claims_on(name)
-        self._directions = plan.directions(name)
-        self._main = [
-            self._ladder(algorithm, ("n",), at._replace(n=_power_of_two(max(FIRST_N, 4 * at.k))))
+        self._study, self._name, self._inputs = plan.study, name, plan.inputs[name]
+        self._schema, self._experiment = plan.study.row_schema, plan.study.experiments[name]
+        self._executor, self._clock, self._began = executor, clock, began
+        self._claims, self._directions = plan.study.claims_on(name), plan.study.directions(name)
+        own_rows = [row for row in earlier if row["experiment"] == name]
+        self._measured = MeasuredCells(self._schema, own_rows)
+        self._spent_earlier = sum(row.get("spent", 0) for row in own_rows)
+        self._whole_budget = self._experiment.budget or DEFAULT_BUDGET
+        # Starting Python and writing the report come out of the budget too.
+        self._reserve = min(3.5, 0.3 * self._whole_budget)
+        self._budget = self._whole_budget - self._reserve
+        self._most_bytes = min(MEMORY_MARGIN * self._experiment.sizing.most_bytes, free_bytes / 3)
+        self._size_ladders = [
+            size_ladder(self._schema, self._inputs, algorithm, setting)
             for algorithm in self._experiment.algorithms
-            for at in self._experiment.cells([0])
+            for setting in self._experiment.cells(self._schema, [0])
         ]
-        self._unit = self._budget / len(self._main) / 100  # a cheap trial
-        self.endings: list[str] = []
+        self._cheap = self._budget / len(self._size_ladders) / 100  # seconds of a cheap trial
+        self._was_refuted_early = False
 
-    def report(self) -> tuple[float, str]:
-        """The share that is done, and that in words."""
-        return (
-            1 - self._left / self._budget,
-            f"{len(self._rows):,} trials, at most {max(self._left, 0):.0f} s left",
-        )
+    @property
+    def description(self) -> str:
+        return f"up to {self._whole_budget:g} s"
+
+    def progress(self) -> tuple[float, str]:
+        words = f"{len(self._measured.rows):,} trials, at most {max(self._left, 0):.0f} s left"
+        return 1 - self._left / self._budget, words
+
+    def endings(self) -> dict[str, list[str]]:
+        if self._was_refuted_early:
+            return {self._name: ["every claim was refuted"]}
+        out_of_time = "the next size would not fit in the budget"
+        endings = [self._obstacle(ladder) or out_of_time for ladder in self._size_ladders]
+        return {self._name: list(dict.fromkeys(endings))}
 
     @property
     def _left(self) -> float:
-        return self._budget - (self._clock() - self._began)
+        elapsed = 0 if self._began is None else self._clock() - self._began
+        return self._budget - self._spent_earlier - elapsed
 
     def run(self) -> Iterator[Row]:
-        for algorithm, _, cells in self._main if self._experiment.instructions else ():
-            self._sweep.prepare_to_count(Trial(self._name, algorithm, cells[0], 0))
-        yield from self._climb(self._main, lambda cost: cost <= self._unit)
-        sides = [side for main in self._main for side in self._sides(main, self._held_n(main))]
-        limit = 3 * self._unit * len(self._main) / max(1, len(sides))
-        yield from self._climb(sides, lambda cost: cost <= limit)
-        suspects = list(filter(self._outgrows, sides))
-        yield from self._climb(suspects, lambda cost: cost <= 10 * self._unit / len(suspects))
-        for side in sides:  # whether its growth in k comes with growth in n
-            if side.direction == ("k",) and (climbed := self._climbed(side)):
-                halved = climbed[-1]._replace(n=climbed[-1].n // 2)
-                yield from self._climb(
-                    [Ladder(side.algorithm, ("n", "k"), [halved])], lambda _: True
-                )
+        if self._began is None:
+            self._began = self._clock()
+        for row in self._climb(self._size_ladders, lambda cost: cost <= self._cheap):
+            yield row
+            if self._experiment.instructions and row["status"] == "ok":
+                self._executor.prepare_to_count(self._schema.trial_of(row))
+        yield from self._sweep_other_variables()
         yield from self._replicate(2)
         yield from self._count()
-        # Looking after every size is repeated testing, so one refutation does not end it.
-        was_refuted, refuted = self._is_refuted(), False
-        for row in self._climb(self._main, self._leaves_room):
-            yield row
-            is_refuted = self._is_refuted()
-            if refuted := was_refuted and is_refuted:
-                break
-            was_refuted = is_refuted
+        yield from self._climb_until_refuted()
         # The first call at a size pays for new pages, so it takes three to show the noise.
         replicates = self._experiment.replicates
-        yield from self._replicate(min(3, replicates) if refuted else replicates)
-        endings = ["every claim was refuted"] if refuted else map(self._ending, self._main)
-        self.endings = list(dict.fromkeys(endings))
+        yield from self._replicate(min(3, replicates) if self._was_refuted_early else replicates)
 
-    def _ladder(self, algorithm: str, direction: Direction, at: Cell) -> Ladder:
-        is_fixed = isinstance(self._source, Dataset)
-        most = dict.fromkeys(direction, WIDEST)
-        most["n"] = len(self._source.values) if isinstance(self._source, Dataset) else LARGEST
-        most |= {"d": min(WIDEST, width(self._source))} if is_fixed else {}
-        cells = []
-        for step in range(30):
-            cell = at._replace(**{name: getattr(at, name) << step for name in direction})
-            fits = all(getattr(cell, name) <= most[name] for name in {"n", *direction})
-            if not fits or any(getattr(cell, v) * APART[v] > cell.n for v in direction if v != "n"):
-                break
-            cells.append(cell)
-        if is_fixed and direction == ("n",):  # it ends on the whole file
-            sizes = {max(at.k, most["n"] >> step) for step in range(max(1, len(cells)))}
-            cells = [at._replace(n=n) for n in sorted(sizes)]
-        return Ladder(algorithm, direction, cells)
+    def _sweep_other_variables(self) -> Iterator[Row]:
+        sides = [
+            side
+            for ladder in self._size_ladders
+            for side in self._side_ladders(ladder, self._held_size(ladder))
+        ]
+        limit = 3 * self._cheap * len(self._size_ladders) / max(1, len(sides))
+        yield from self._climb(sides, lambda cost: cost <= limit)
+        suspects = list(filter(self._outgrows_its_claim, sides))
+        yield from self._climb(suspects, lambda cost: cost <= 10 * self._cheap / len(suspects))
+        for side in sides:
+            # Growth in k may be within O(n), as k ≤ n. Its top cell at half the size will tell.
+            variable, *others = side.direction
+            climbed = self._measured.climbed(side)
+            if climbed and not others and self._schema.axes[variable].is_within_size:
+                halved = climbed[-1].with_size(climbed[-1].size // 2)
+                yield from self._climb([side._replace(cells=[halved])], lambda _: True)
 
-    def _sides(self, main: Ladder, held: int) -> Iterator[Ladder]:
-        first = main.cells[0]
-        if first == next(self._experiment.cells([first.n])):  # the others would only repeat them
-            for direction in self._directions:
-                n = (
-                    _power_of_two(APART["k"] * max(first.k, first.d or 0))
-                    if "n" in direction
-                    else held
-                )
-                if direction != ("n",):
-                    yield self._ladder(main.algorithm, direction, first._replace(n=n))
+    def _climb_until_refuted(self) -> Iterator[Row]:
+        """Looking after every size is repeated testing, so it takes two refutations running."""
+        was_refuted = self._is_refuted()
+        for row in self._climb(self._size_ladders, self._leaves_time_to_replicate):
+            yield row
+            is_refuted = self._is_refuted()
+            if was_refuted and is_refuted:
+                self._was_refuted_early = True
+                return
+            was_refuted = is_refuted
 
-    def _held_n(self, main: Ladder) -> int:
-        """The largest n at which the work is still brief, so that k or d has room to grow."""
-        times = {at.n: self._seconds(main.algorithm, at) for at in self._climbed(main)}
-        brief = min(times.values(), default=0) + self._unit / 40
-        fitting = [n for n in times if times[n] <= brief or n <= HELD_N]
-        return max([n for n in fitting if n <= 2 * APART["k"] * WIDEST], default=main.cells[0].n)
+    def _side_ladders(self, ladder: Ladder, held_size: int) -> list[Ladder]:
+        start = ladder.cells[0].with_size(held_size)
+        if start != next(self._experiment.cells(self._schema, [held_size])):
+            return []  # they would only repeat those of the first setting
+        return [
+            side_ladder(self._schema, self._inputs, ladder.algorithm, direction, start)
+            for direction in self._directions
+            if direction != ladder.direction
+        ]
 
-    def _good(self, algorithm: str, at: Cell) -> list[Row]:
-        rows = self._at.get((algorithm, at), [])
-        return rows if all(row["status"] == "ok" for row in rows) else []
-
-    def _seconds(self, algorithm: str, at: Cell, column: str = "seconds") -> float:
-        return min(row.get(column) or 0 for row in self._good(algorithm, at))
-
-    def _climbed(self, ladder: Ladder) -> list[Cell]:
-        return [at for at in ladder.cells if self._good(ladder.algorithm, at)]
-
-    def _expected(self, ladder: Ladder, column: str) -> float:
-        """At the next step. It at least doubles, as the data does."""
-        basis = "seconds" if column == "timing_spent" else column
-        last = self._climbed(ladder)[-2:]
-        if not last:
-            return 0.0
-        before, latest = (self._seconds(ladder.algorithm, at, basis) for at in (last[0], last[-1]))
-        # The very first trial also paid for starting the worker.
-        base = self._seconds(ladder.algorithm, last[-1], column if len(last) > 1 else basis)
-        return base * min(max(2, latest / (before or 1)), 16)
+    def _held_size(self, ladder: Ladder) -> int:
+        """The largest size at which a call is still brief, so that another variable can grow."""
+        times = {
+            cell.size: self._measured.least(ladder.algorithm, cell, "seconds")
+            for cell in self._measured.climbed(ladder)
+            if cell.size <= MOST_HELD_SIZE
+        }
+        brief = min(times.values(), default=0) + self._cheap / 40
+        least = self._inputs.least_held_size
+        fitting = [size for size in times if times[size] <= brief or size <= least]
+        return max(fitting, default=ladder.cells[0].size)
 
     def _obstacle(self, ladder: Ladder) -> str | None:
-        for at in ladder.cells:
-            if not (rows := self._at.get((ladder.algorithm, at))):
-                needs = self._expected(ladder, "footprint")
-                return "the next size would take too much memory" if needs > self._room else None
+        """Why the ladder has no next step, time aside."""
+        for cell in ladder.cells:
+            if not (rows := self._measured.at(ladder.algorithm, cell)):
+                is_too_large = self._measured.next_footprint(ladder) > self._most_bytes
+                return "the next size would take too much memory" if is_too_large else None
+            may_be_too_small = cell.size < SMALL_SIZE and self._schema.size in ladder.direction
             for row in rows:
-                too_small = (
-                    row["status"] == "error" and at.n < HELD_N and ladder.direction == ("n",)
-                )
-                if row["status"] != "ok" and not too_small:
-                    return f"a trial at n = {at.n:,} did not finish"
-        return (
-            "the data has no more rows"
-            if isinstance(self._source, Dataset)
-            else "n is at its limit"
-        )
-
-    def _ending(self, ladder: Ladder) -> str:
-        return self._obstacle(ladder) or "the next size would not fit in the budget"
+                raised = row["status"] == "error" and not row.get("out_of_memory")
+                if row["status"] != "ok" and not (raised and may_be_too_small):
+                    return f"a trial at {self._schema.size} = {cell.size:,} did not finish"
+        return self._inputs.end_of_sizes
 
     def _climb(self, ladders: list[Ladder], affordable: Callable[[float], bool]) -> Iterator[Row]:
         """Always the cheapest next step, so that all the ladders reach about the same time."""
         while climbing := [ladder for ladder in ladders if not self._obstacle(ladder)]:
-            ladder = min(climbing, key=lambda each: self._expected(each, "timing_spent"))
-            cost = self._expected(ladder, "timing_spent")
-            if self._rows and not (affordable(cost) and cost < self._left):
+            ladder = min(climbing, key=self._measured.next_cost)
+            cost = self._measured.next_cost(ladder)
+            if self._measured.rows and not (affordable(cost) and cost < self._left):
                 return
-            at = next(at for at in ladder.cells if (ladder.algorithm, at) not in self._at)
-            yield self._trial(ladder.algorithm, at, self._weighs(ladder))
+            cell = next(at for at in ladder.cells if not self._measured.at(ladder.algorithm, at))
+            yield self._trial(ladder.algorithm, cell, cost, self._measures_memory(ladder))
 
-    def _outgrows(self, ladder: Ladder) -> bool:
+    def _outgrows_its_claim(self, ladder: Ladder) -> bool:
         """Whether its last step was steeper than claimed, which one or two more would confirm."""
-        times = [self._seconds(ladder.algorithm, at) for at in self._climbed(ladder)[-2:]]
+        cells = self._measured.climbed(ladder)[-2:]
+        if len(cells) < 2:
+            return False
+        before, last = (self._measured.least(ladder.algorithm, at, "seconds") for at in cells)
         degrees = [
             claim.formula.degree(ladder.direction)
             for claim in self._claims
-            if claim.formula and ladder.direction in claim.formula.directions
+            if claim.formula and ladder.direction in claim.directions
         ]
-        return (
-            len(times) == 2
-            and math.log2(times[1] / times[0]) > min(degrees, default=math.inf) + SUPPORT_MARGIN
-        )
+        return math.log2(last / before) > min(degrees, default=math.inf) + SUPPORT_MARGIN
 
-    def _leaves_room(self, cost: float) -> bool:
+    def _leaves_time_to_replicate(self, cost: float) -> bool:
         """For a second replicate of this step, and of every other."""
-        once = [key for key, rows in self._at.items() if len(rows) == 1 and self._good(*key)]
-        return 2 * cost + sum(self._seconds(*key, "timing_spent") for key in once) < self._left
+        lone = self._measured.with_replicates(1)
+        owed = sum(self._measured.least(algorithm, at, "timing_spent") for algorithm, at in lone)
+        return 2 * cost + owed < self._left
 
     def _replicate(self, count: int) -> Iterator[Row]:
         """Round after round over all the sizes, so that drift cannot pass for growth."""
         for done in range(1, count):
-            for key in [key for key, rows in self._at.items() if len(rows) == done]:
-                if self._good(*key) and 1.1 * self._seconds(*key, "timing_spent") < self._left:
-                    yield self._trial(*key)
+            for algorithm, cell in list(self._measured.with_replicates(done)):
+                cost = self._measured.least(algorithm, cell, "timing_spent")
+                if 1.1 * cost < self._left:
+                    yield self._trial(algorithm, cell, cost)
 
     def _count(self) -> Iterator[Row]:
         """One more replicate of the smaller sizes, with its instructions counted."""
-        mains = [main for main in self._main if self._sweep.can_count(main.algorithm)]
-        sides = [
-            side for main in mains for side in self._sides(main, min(HELD_N, self._held_n(main)))
+        ladders = [
+            ladder
+            for ladder in self._size_ladders
+            if self._experiment.instructions
+            and self._executor.can_count(self._name, ladder.algorithm)
+            and self._measured.climbed(ladder)
         ]
-        counted = [row for row in self._rows if "instructions" in row]
-        end = self._left - COUNTING_SHARE * self._budget + sum(row["spent"] for row in counted)
-        ladders = [*mains, *sides] if self._experiment.instructions else []
+        for ladder in ladders.copy():
+            held_size = min(MOST_COUNTED_HELD_SIZE, self._held_size(ladder))
+            ladders += self._side_ladders(ladder, held_size)
+        counted = sum(row["spent"] for row in self._measured.rows if "instructions" in row)
+        left_at_end = self._left - COUNTING_SHARE * self._budget + counted
         while steps := [step for ladder in ladders if (step := self._next_count(ladder))]:
-            cost, algorithm, at = min(steps, key=lambda step: step[0])
-            if cost > self._left - end:
+            step, allowed = min(steps, key=lambda step: step.cost), self._left - max(left_at_end, 0)
+            if step.cost > allowed:
                 break
-            yield (row := self._trial(algorithm, at, counting=self._left - end + 3 * self._unit))
+            within = min(allowed + 3 * self._cheap, self._left)
+            yield (row := self._trial(step.algorithm, step.at, step.cost, counting_seconds=within))
             if "instructions" not in row:
-                ladders = [ladder for ladder in ladders if ladder.algorithm != algorithm]
-        self._sweep.stop_counting()
+                ladders = [ladder for ladder in ladders if ladder.algorithm != step.algorithm]
+        self._executor.stop_counting()
 
-    def _next_count(self, ladder: Ladder) -> tuple[float, str, Cell] | None:
-        """The next cell to count, and the seconds needed for the ladder to say anything new."""
+    def _next_count(self, ladder: Ladder) -> CountingStep | None:
         done = []
-        for at in ladder.cells:
-            rows = self._at.get((ladder.algorithm, at), [])
+        for cell in ladder.cells:
+            rows = self._measured.at(ladder.algorithm, cell)
             if counted := [row for row in rows if "instructions" in row]:
                 done.append(counted[0])
             elif all(row["status"] == "ok" for row in rows):
                 break
         else:
             return None
-        if not rows and not (done and ladder.direction != ("n",)):
+        # Only a side ladder, which is counted at a smaller size, goes where nothing was timed.
+        if not rows and not (done and ladder.direction != (self._schema.size,)):
             return None
         if len(done) > 1:  # the very first count also paid for starting Valgrind
             cost = done[-1]["spent"] * max(1.5, done[-1]["instructions"] / done[-2]["instructions"])
         else:
-            cost = VALGRIND_SLOWS * (rows or done)[0]["seconds"]
-        return cost * max(1, FEWEST_SIZES + 1 - len(done)), ladder.algorithm, at
+            cost = VALGRIND_SLOWDOWN * (rows or done)[0]["seconds"]
+        return CountingStep(cost * max(1, FEWEST_SIZES + 1 - len(done)), ladder.algorithm, cell)
 
     def _is_refuted(self) -> bool:
         """Not on brief calls alone: code may change its method at a size not yet reached."""
-        tops = [
-            self._seconds(main.algorithm, cells[-1]) if (cells := self._climbed(main)) else 0
-            for main in self._main
-            if not self._obstacle(main)
-        ]
-        return min(tops, default=math.inf) > self._unit and self._settled(self._rows)
+        for ladder in self._size_ladders:
+            cells = self._measured.climbed(ladder)
+            longest = self._measured.least(ladder.algorithm, cells[-1], "seconds") if cells else 0
+            if longest <= self._cheap and not self._obstacle(ladder):
+                return False
+        grid = grid_of(self._schema, frame_of(self._study, self._measured.rows))
+        verdicts = {judge(claim, self._study, grid).verdict for claim in self._claims}
+        return verdicts == {"refuted"}
 
-    def _weighs(self, ladder: Ladder) -> bool:
-        """Tracing memory slows Python code twentyfold, so it stops once it has grown dear."""
-        claims = [claim for claim in self._claims if MEASURES[claim.measure].nature == "memory"]
-        wanted = (
-            ladder.direction == ("n",)
+    def _measures_memory(self, ladder: Ladder) -> bool:
+        """Tracing memory slows Python code twentyfold, so it stops once it has grown slow."""
+        claims = [claim for claim in self._claims if claim.measured.nature == "memory"]
+        is_wanted = (
+            ladder.direction == (self._schema.size,)
             or not self._claims
             or any(set(ladder.direction) <= claim.swept for claim in claims)
         )
-        last = [
-            self._at[ladder.algorithm, at][0]
-            for at in self._climbed(ladder)[-1:]
-            if at != ladder.cells[0]
-        ]
-        cheap = all(
-            "peak_bytes" in row
-            and row["spent"] - row["timing_spent"] < self._unit * (2 if claims else 0.3)
-            for row in last
-        )
-        return self._experiment.memory and wanted and cheap
+        if not (self._experiment.memory and is_wanted):
+            return False
+        cells = self._measured.climbed(ladder)
+        if not cells or cells[-1] == ladder.cells[0]:
+            return True
+        last = self._measured.at(ladder.algorithm, cells[-1])[0]
+        limit = self._cheap * (2 if claims else 0.3)
+        return "peak_bytes" in last and last["spent"] - last["timing_spent"] < limit
 
-    def _trial(self, algorithm: str, at: Cell, weighs: bool = False, counting: float = 0) -> Row:
-        replicate = len(self._at[algorithm, at])
+    def _trial(
+        self,
+        algorithm: str,
+        cell: Cell,
+        expected_cost: float,
+        measures_memory: bool = False,
+        counting_seconds: float = 0,
+    ) -> Row:
+        """It may use the reserve. The first gets half the budget, however long loading took."""
+        left, is_first = max(self._left, 0), not self._measured.rows
+        timing = max(left + self._reserve, self._whole_budget / 2 if is_first else 0)
         allowance = Allowance(
-            timing=max(self._left, 0) + 0.1 * self._budget if self._rows else math.inf,
-            weighing=max(min(10 * self._unit, self._left), 0) * weighs,
-            counting=counting,
-            patience=self._unit / 4,
+            timing=timing,
+            memory=min(10 * self._cheap, left) if measures_memory else 0,
+            instructions=counting_seconds,
+            # A maker may never return when it is asked for the impossible, such as too many edges.
+            making=timing if is_first else max(4 * expected_cost, 10 * self._cheap),
+            patience=self._cheap / 4,
+            keeps_heap=True,
         )
-        row = self._sweep.measure(Trial(self._name, algorithm, at, replicate), allowance)
-        self._rows.append(row)
-        self._at[algorithm, at].append(row)
+        replicate = len(self._measured.at(algorithm, cell))
+        row = self._executor.measure(Trial(self._name, algorithm, cell, replicate), allowance)
+        self._measured.add(row)
         return row
-
-
-def _power_of_two(least: int) -> int:
-    return 1 << (least - 1).bit_length()

@@ -1,16 +1,17 @@
 """A claim: a statistic over rows, and the range or order that its author gives for it."""
 
 import math
-from functools import cached_property
-from typing import Any, Literal, Self
+from typing import Any, Self
 
-from pydantic import Field, create_model, model_validator
+from pydantic import Field, PrivateAttr, model_validator
 
-from medbench.bench.schema import AXES, MEASURES, VARIABLES, Verdict
+from medbench.bench.schema import Direction, Measure, Schema, Verdict
+from medbench.bench.study.base import Model, Names
 from medbench.bench.study.order import Order, parse
 from medbench.bench.study.statistics import STATISTICS
-from medbench.clustering.datasets.spec import Model, Names
 from medbench.errors import unknown
+
+Setting = dict[str, int | float | str]  # a part of an experiment's grid
 
 
 class Range(Model):
@@ -60,23 +61,8 @@ class Range(Model):
         return " and ".join(f"{sign} {end:.10g}" for sign, end in ends.items() if end is not None)
 
 
-_LEVELS: dict[str, Any] = {name: (axis.type | None, None) for name, axis in AXES.items()}
-
-
-class Setting(create_model("Levels", __base__=Model, **_LEVELS)):  # type: ignore[misc]
-    """A part of an experiment's grid."""
-
-    n: int | Literal["smallest", "largest"] | None = None
-
-    def chosen(self) -> dict[str, Any]:
-        return self.model_dump(exclude_none=True)
-
-    def text(self) -> str:
-        return ", ".join(f"{name} = {value}" for name, value in self.chosen().items())
-
-
 class Claim(Range):
-    """With several experiments, algorithms or values of k, it must hold for each."""
+    """With several experiments, algorithms or settings, it must hold for each."""
 
     text: str = ""
     source: str = ""
@@ -85,38 +71,31 @@ class Claim(Range):
     statistic: str = "order"
     measure: str = Field(alias="metric")
     order: str | None = None
-    variable: str = "n"
+    variable: str = ""  # of an exponent; the size, if left out
     baseline: str | None = None
-    where: Setting = Setting()
+    where: Setting = {}
     control: Setting | None = None
     counting: Range | None = None
     expected: Verdict | None = None
-
-    @model_validator(mode="after")
-    def _names_are_known(self) -> Self:
-        for kind, name, known in (
-            ("statistic", self.statistic, STATISTICS),
-            ("metric", self.measure, MEASURES),
-            ("variable", self.variable, VARIABLES),
-        ):
-            if name not in known:
-                raise unknown(kind, name, known)
-        return self
+    _schema: Schema = PrivateAttr()
+    _formula: Order | None = PrivateAttr(default=None)
 
     @model_validator(mode="after")
     def _fits_its_statistic(self) -> Self:
-        statistic, fixed = STATISTICS[self.statistic], self.where.chosen().keys()
-        if (self.statistic == "order") != (self.formula is not None):
+        if self.statistic not in STATISTICS:
+            raise unknown("statistic", self.statistic, STATISTICS)
+        statistic, has_order = STATISTICS[self.statistic], self.order is not None
+        if (self.statistic == "order") != has_order:
             raise ValueError("give either an order, or a statistic and a range")
-        if self.formula and not self.is_open:
+        if has_order and not self.is_open:
             raise ValueError("an order takes no range")
-        if (self.is_open and not self.formula) or (self.counting and self.counting.is_open):
+        if (self.is_open and not has_order) or (self.counting and self.counting.is_open):
             raise ValueError("give a range: at_least, above, at_most or below")
         if statistic.is_paired and not (self.baseline or self.control):
             raise ValueError(f"a {self.statistic} needs a baseline algorithm or a control setting")
         if self.control and not statistic.is_paired:
             raise ValueError("control goes with a difference or a ratio")
-        if self.control and not self.control.chosen().keys() <= fixed:
+        if self.control and not self.control.keys() <= self.where.keys():
             raise ValueError("where must set what control changes")
         if self.baseline and not statistic.contrast:
             raise ValueError("baseline goes with a difference, a ratio or a share")
@@ -124,20 +103,44 @@ class Claim(Range):
             raise ValueError(
                 "a share, and only a share, needs counting = { below = … } or the like"
             )
-        for name in self.swept & fixed:
-            raise ValueError(f"an {self.statistic} in {name} cannot fix {name}")
         return self
 
-    @cached_property
+    def read_with(self, schema: Schema, grows_in_size: bool) -> Self:
+        """A copy whose names mean the measures and variables of its study's problem."""
+        variable = self.variable or schema.size
+        if self.measure not in schema.measures:
+            raise unknown("metric", self.measure, schema.measures)
+        if variable not in schema.variables:
+            raise unknown("variable", variable, schema.variables)
+        where = _checked(self.where, schema)
+        control = _checked(self.control, schema) if self.control else None
+        claim = self.model_copy(update={"variable": variable, "where": where, "control": control})
+        claim._schema = schema
+        if self.order is not None:
+            judges_size = grows_in_size and schema.size not in where
+            claim._formula = parse(self.order, schema.variables, judges_size)
+        if fixed := sorted(claim.swept & where.keys()):
+            raise ValueError(f"an {self.statistic} in {fixed[0]} cannot fix {fixed[0]}")
+        return claim
+
+    @property
     def formula(self) -> Order | None:
-        return None if self.order is None else parse(self.order)
+        return self._formula
+
+    @property
+    def measured(self) -> Measure:
+        return self._schema.measures[self.measure]
+
+    @property
+    def directions(self) -> list[Direction]:
+        """Those in which it is about growth."""
+        if self.formula:
+            return self.formula.directions
+        return [] if STATISTICS[self.statistic].summarise else [(self.variable,)]
 
     @property
     def swept(self) -> set[str]:
-        """The variables whose growth it is about."""
-        if self.formula:
-            return {name for direction in self.formula.directions for name in direction}
-        return set() if STATISTICS[self.statistic].summarise else {self.variable}
+        return {name for direction in self.directions for name in direction}
 
     @property
     def wording(self) -> str:
@@ -147,16 +150,40 @@ class Claim(Range):
         return self.order or super().range_text()
 
     def statistic_text(self) -> str:
-        subject, title = " and ".join(self.algorithm or []), MEASURES[self.measure].title
-        if self.baseline:
-            subject += (
-                f" {'−' if STATISTICS[self.statistic].contrast == '-' else '/'} {self.baseline}"
-            )
-        text = f"{self.statistic} of {title}"
+        text = f"{self.statistic} of {self.measured.title}"
         if self.counting:
-            text = f"share of runs with {title} {self.counting.range_text()}"
+            text = f"share of runs with {self.measured.title} {self.counting.range_text()}"
         elif self.statistic == "exponent":
             text += f" in {self.variable}"
-        where = f" at {self.where.text()}" if self.where.chosen() else ""
-        control = f" against {self.control.text()}" if self.control else ""
-        return f"{text}{', ' * bool(subject)}{subject}{where}{control}"
+        subject = " and ".join(self.algorithm or [])
+        if self.baseline:
+            sign = "−" if STATISTICS[self.statistic].contrast == "-" else "/"
+            subject += f" {sign} {self.baseline}"
+        if subject:
+            text += f", {subject}"
+        if self.where:
+            text += f" at {_words(self.where)}"
+        if self.control:
+            text += f" against {_words(self.control)}"
+        return text
+
+
+def _checked(setting: Setting, schema: Schema) -> Setting:
+    """In the order and the types of the axes. The size may also be "smallest" or "largest"."""
+    for name in setting:
+        if name not in schema.axes:
+            raise unknown("axis", name, schema.axes)
+    checked: Setting = {}
+    for name in (name for name in schema.axes if name in setting):
+        level, kind = setting[name], schema.axes[name].type
+        if name == schema.size and level in ("smallest", "largest"):
+            checked[name] = level
+        elif isinstance(level, str) or kind(level) != level:
+            raise ValueError(f"{name} cannot be {level!r}")
+        else:
+            checked[name] = kind(level)
+    return checked
+
+
+def _words(setting: Setting) -> str:
+    return ", ".join(f"{name} = {level}" for name, level in setting.items())

@@ -1,31 +1,51 @@
-"""How a study describes a contender. Reading one imports none of its code."""
+"""How a study names the user's code. Reading that imports none of it."""
 
+import shlex
 import sys
 import sysconfig
 from contextlib import ExitStack
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 from pydantic import Field, JsonValue, model_validator
 
-from medbench.clustering.algorithms.catalogue import ALGORITHMS
-from medbench.clustering.datasets.spec import Located
-
-KINDS = sorted(
-    path.stem for path in Path(__file__).parents[2].glob("clustering/contenders/[b-f]*.py")
-)
+from medbench.bench.study.base import Content, Located
+from medbench.files import PACKAGE, without_folders, without_paths
 
 
-class Contender(Located):
-    """A study writes `function = "mine.py:mine"` for a kind and its target."""
+class Code(Located):
+    """Python code, by its name or as an object."""
 
-    kind: str
     target: str | list[str] = Field(min_length=1)
     pickled: bytes | None = Field(default=None, exclude=True)  # a target given as an object
+    files: list[str] = []  # what else it reads, so that edits are seen and Dask ships a copy
+    fingerprint: str = Field(default="", exclude=True)  # as it was when the run began
+
+    @property
+    def location(self) -> tuple[str, str]:
+        """The Python file or module, and the name within it, where the target has them."""
+        if self.pickled or not isinstance(self.target, str):
+            return "", ""
+        module, _, name = self.target.rpartition(":" if ":" in self.target else ".")
+        return module, name
+
+    @property
+    def command_words(self) -> list[str]:
+        """The program and its arguments, if it is a command."""
+        return []
+
+    def stored(self) -> Content:
+        """Without this machine's folders."""
+        return without_paths(self.model_dump(mode="json", exclude_none=True))
+
+
+class Contender(Code):
+    """What is measured. A study writes `function = "mine.py:mine"` for a kind and its target."""
+
+    kinds: ClassVar[tuple[str, ...]] = ("command", "function")
+
+    kind: str
     options: dict[str, JsonValue] = {}
-    k_parameter: str = "n_clusters"
-    needs_matrix: bool = False
-    files: list[str] = []  # what else it reads, so that edits are seen and clusters get a copy
     install: str | None = None  # with this, a missing package or program skips its trials
 
     @model_validator(mode="before")
@@ -33,18 +53,18 @@ class Contender(Located):
     def _from_its_kinds_key(cls, table: Any) -> Any:
         if not isinstance(table, dict) or "kind" in table:
             return table
-        if len(kinds := [kind for kind in KINDS if table.get(kind) is not None]) != 1:
-            raise ValueError(f"give one of {', '.join(KINDS)}")
-        target = table[kinds[0]]
-        rest = {key: table[key] for key in table if key not in KINDS} | {"kind": kinds[0]}
-        if is_code(target):
-            return rest | {"target": name_of(target), "pickled": _pickled(target)}
-        return rest | {"target": target}
+        given = [kind for kind in cls.kinds if table.get(kind) is not None]
+        if len(given) != 1:
+            raise ValueError(f"give one of {', '.join(cls.kinds)}")
+        rest = {key: table[key] for key in table if key not in cls.kinds}
+        return rest | {"kind": given[0]} | target_fields(table[given[0]])
 
     @model_validator(mode="after")
-    def _kind_is_known(self) -> Self:
-        if self.kind not in KINDS:
-            raise ValueError(f"give one of {', '.join(KINDS)}")
+    def _is_of_a_known_kind(self) -> Self:
+        if self.kind not in self.kinds:
+            raise ValueError(f"give one of {', '.join(self.kinds)}")
+        if self.is_command and not self.command_words:
+            raise ValueError("the command is empty")
         return self
 
     @property
@@ -52,19 +72,28 @@ class Contender(Located):
         return self.kind == "builtin"
 
     @property
+    def is_command(self) -> bool:
+        return self.kind == "command"
+
+    @property
     def location(self) -> tuple[str, str]:
-        """The Python file or module, and the name within it, where the target has them."""
-        if self.is_builtin or self.pickled or not isinstance(self.target, str):
-            return "", ""
-        module, _, name = self.target.rpartition(":" if ":" in self.target else ".")
-        return module, name
+        return ("", "") if self.is_builtin or self.is_command else super().location
 
+    @property
+    def command_words(self) -> list[str]:
+        if not self.is_command:
+            return []
+        if isinstance(self.target, list):
+            return self.target
+        try:
+            return shlex.split(self.target)
+        except ValueError as error:
+            raise ValueError(f"cannot read the command: {str(error).lower()}") from None
 
-BUILT_IN = {name: Contender(kind="builtin", target=name) for name in ALGORITHMS} | {
-    f"{name}-matrix-free": Contender(kind="builtin", target=name, options={"matrix": False})
-    for name, method in ALGORITHMS.items()
-    if "matrix" in method.options
-}
+    def stored(self) -> Content:
+        if self.is_command and isinstance(self.target, str):
+            return super().stored() | {"target": command_name(self.target)}
+        return super().stored()
 
 
 def is_code(target: object) -> bool:
@@ -76,17 +105,35 @@ def name_of(target: object) -> str:
     return getattr(target, "__name__", type(target).__name__).strip("<>")
 
 
+def command_name(command: str | list[str]) -> str:
+    """A command on one line, without this machine's folders."""
+    if isinstance(command, str):
+        return without_folders(command.strip())
+    return " ".join(without_paths([*map(str, command)]))
+
+
+def target_fields(target: object) -> Content:
+    """The fields of a `Code` for a target that is a name or an object."""
+    if is_code(target):
+        return {"target": name_of(target), "pickled": _pickled(target)}
+    return {"target": target}
+
+
+def is_users_file(file: str) -> bool:
+    """Whether a module's file is Python of the user's own, and not an installed library's."""
+    homes = sysconfig.get_path("stdlib"), str(PACKAGE)
+    is_installed = "site-packages" in Path(file).parts or file.startswith(homes)
+    return file.endswith(".py") and not is_installed
+
+
 def _pickled(target: object) -> bytes:
     """The user's own module goes by value: a worker may be unable to import it, as under pytest."""
     import cloudpickle
 
-    module = sys.modules.get(getattr(getattr(target, "func", target), "__module__", None) or "")
-    file = getattr(module, "__file__", None) or ""
-    homes = sysconfig.get_path("stdlib"), str(Path(__file__).parents[2])
-    installed = "site-packages" in file or file.startswith(homes)
-    is_theirs = module and file.endswith(".py") and not installed
+    name = getattr(getattr(target, "func", target), "__module__", None) or ""
+    module = sys.modules.get(name)
+    is_theirs = is_users_file(getattr(module, "__file__", None) or "")
     with ExitStack() as stack:
-        name = getattr(module, "__name__", "")
         if is_theirs and name not in cloudpickle.list_registry_pickle_by_value():
             cloudpickle.register_pickle_by_value(module)
             stack.callback(cloudpickle.unregister_pickle_by_value, module)

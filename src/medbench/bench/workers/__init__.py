@@ -1,1 +1,1 @@
-"""The plan, the supervised worker, and local and Dask execution."""
+"""Supervised worker processes, and the executors that give them trials here or on Dask."""

@@ -14,23 +14,24 @@ from medbench.bench.fingerprints import local_files
 from medbench.bench.plan import Plan
 from medbench.bench.schema import Row, Trial
 from medbench.bench.workers import dask_task
+from medbench.bench.workers.executor import Executor
 from medbench.errors import InputError, MachineFault
 
-CONNECT_SECONDS = 5  # seconds
+CONNECT_SECONDS = 5
 WAIT_FOR_WORKERS_SECONDS = 600  # a batch queue can be slow to start them
 ATTEMPTS = 4
 
 
-class DaskExecutor:
+class DaskExecutor(Executor):
     def __init__(self, plan: Plan, address: str, share_machines: bool) -> None:
-        if any(experiment.is_auto for experiment in plan.study.experiments.values()):
+        super().__init__()
+        if plan.study.automatic_experiments():
             raise InputError(
                 'sizes = "auto" picks each trial from the last one\'s time, so it runs on one '
                 "machine; list the sizes, or leave out --scheduler"
             )
         self._plan, self._address, self._share = plan, address, share_machines
         self._machine_of: dict[str, str] = {}
-        self.machines: dict[str, dict[str, Any]] = {}
 
     def __enter__(self) -> Self:
         for name in ("distributed", "distributed.client"):
@@ -42,14 +43,14 @@ class DaskExecutor:
             raise InputError(f"cannot reach a Dask scheduler at {self._address}: {error}") from None
         return self
 
-    def __exit__(self, *_: object) -> None:
+    def close(self) -> None:
         self._client.close()
 
     def check_contenders(self) -> None:
         """Contenders are loaded on the workers, so only their files can be checked here."""
-        for name, entry in self._plan.entries.items():
-            module = entry.entrant.location[0]
-            if module.endswith(".py") and not (entry.entrant.home / module).is_file():
+        for name, code in self._plan.users_code().items():
+            module = code.location[0]
+            if module.endswith(".py") and not (code.home / module).is_file():
                 raise InputError(f"cannot load {name}: there is no file {module}")
         self._workers()
 
@@ -57,7 +58,7 @@ class DaskExecutor:
         replicates: dict[int, list[Trial]] = defaultdict(list)
         for trial in trials:
             replicates[trial.replicate].append(trial)
-        paths = {path for e in self._plan.entries.values() for path in local_files(e.entrant)}
+        paths = {path for code in self._plan.users_code().values() for path in local_files(code)}
         files = {path: path.read_bytes() for path in paths}
         timeouts = [row for row in earlier if row["status"] == "timeout"]
         waiting, last_seen = deque(sorted(replicates)), time.monotonic()

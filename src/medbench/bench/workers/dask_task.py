@@ -1,4 +1,4 @@
-"""What runs on a Dask worker: one replicate, through the same supervised sweep as a local run."""
+"""What runs on a Dask worker: one replicate, through the same supervised workers as a local run."""
 
 import os
 import tempfile
@@ -16,8 +16,7 @@ from filelock import FileLock, Timeout
 
 from medbench.bench import fingerprints
 from medbench.bench.machine import machine, versions
-from medbench.bench.measuring.task import Entry
-from medbench.bench.plan import Plan
+from medbench.bench.plan import AnyCode, Plan
 from medbench.bench.schema import Row, Trial
 from medbench.bench.workers.local import LocalExecutor
 from medbench.files import write
@@ -46,10 +45,9 @@ def run_replicate(
 
     cores = nullcontext() if share else _whole_machine(stop_if_cancelled)
     with cores, tempfile.TemporaryDirectory() as folder:
-        entries = {name: _unpacked(e, files, Path(folder)) for name, e in plan.entries.items()}
         rows = []
-        with LocalExecutor(replace(plan, entries=entries), stop_if_cancelled) as sweep:
-            for row in sweep.run(trials, timeouts):
+        with LocalExecutor(_unpacked(plan, files, Path(folder)), stop_if_cancelled) as executor:
+            for row in executor.run(trials, timeouts):
                 stop_if_cancelled()
                 rows.append(row)
         return rows
@@ -79,8 +77,8 @@ def _is_frozen(holder: Path) -> bool:
         return False
 
 
-def _unpacked(entry: Entry, files: dict[Path, bytes], root: Path) -> Entry:
-    """The contender with its files copied under `root`, where they keep their relative places."""
+def _unpacked(plan: Plan, files: dict[Path, bytes], root: Path) -> Plan:
+    """The plan with the user's files copied under `root`, where they keep their relative places."""
 
     def moved(path: Path) -> Path:
         return root / path.relative_to(path.anchor)
@@ -88,18 +86,28 @@ def _unpacked(entry: Entry, files: dict[Path, bytes], root: Path) -> Entry:
     def redirected(text: str) -> str:
         return str(moved(Path(text))) if Path(text) in files else text
 
+    def relocated(code: AnyCode) -> AnyCode:
+        moved(code.home).mkdir(parents=True, exist_ok=True)
+        target, (module, name) = code.target, code.location
+        if module:
+            target = f"{redirected(module)}:{name}"
+        elif isinstance(target, list):
+            target = [*map(redirected, target)]
+        elif code.command_words:
+            for word in set(code.command_words):
+                target = target.replace(word, redirected(word))
+        changes = {"home": moved(code.home), "files": [*map(redirected, code.files)]}
+        return code.model_copy(update=changes | {"target": target})
+
     for path, content in files.items():
         moved(path).parent.mkdir(parents=True, exist_ok=True)
         moved(path).write_bytes(content)
         moved(path).chmod(0o700)
-    entrant, (module, name) = entry.entrant, entry.entrant.location
-    moved(entrant.home).mkdir(parents=True, exist_ok=True)
-    target = (
-        [*map(redirected, entrant.target)] if isinstance(entrant.target, list) else entrant.target
+    return replace(
+        plan,
+        contenders={name: relocated(each) for name, each in plan.contenders.items()},
+        inputs={
+            name: replace(each, maker=relocated(each.maker)) if each.maker else each
+            for name, each in plan.inputs.items()
+        },
     )
-    changes = {
-        "home": moved(entrant.home),
-        "files": [*map(redirected, entrant.files)],
-        "target": f"{redirected(module)}:{name}" if module else target,
-    }
-    return replace(entry, entrant=entrant.model_copy(update=changes))

@@ -16,9 +16,10 @@ from contextlib import suppress
 import psutil
 
 PR_SET_CHILD_SUBREAPER = 36
+TIDYING_SECONDS = 10  # for a resource tracker, which needs well under one
 
 
-def guard(connection: int, scratch: str, wrapper: list[str]) -> int:
+def supervise(connection: int, scratch: str, wrapper: list[str]) -> int:
     """Returns the worker's exit status, negative for a signal. `wrapper` may be Valgrind."""
     if sys.platform == "linux":
         ctypes.CDLL(None).prctl(PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)  # adopt its orphans
@@ -44,17 +45,45 @@ def guard(connection: int, scratch: str, wrapper: list[str]) -> int:
             pass
         return -signal.SIGKILL if worker.poll() is None else worker.returncode
     finally:
-        with suppress(OSError):  # off Linux, a dead worker's children are known only by their group
-            os.killpg(worker.pid, signal.SIGKILL)
-        while family := psutil.Process().children(recursive=True):
-            for process in family:
-                with suppress(psutil.Error):
-                    process.kill()
-            psutil.wait_procs(family, timeout=1)
+        _end_family(worker.pid)
         shutil.rmtree(scratch, ignore_errors=True)
 
 
+def _end_family(worker: int) -> None:
+    """Python's and joblib's resource trackers go last.
+
+    Once the rest are dead, they remove the semaphores and shared memory that those leave in
+    /dev/shm, and then end by themselves.
+    """
+    if sys.platform != "linux":  # there a dead worker's children are known only by their group
+        with suppress(OSError):
+            os.killpg(worker, signal.SIGKILL)
+    while others := [each for each in _family() if not _is_resource_tracker(each)]:
+        _signal_and_wait(others, signal.SIGKILL, 1)
+    _signal_and_wait(_family(), signal.SIGCONT, TIDYING_SECONDS)  # they may have been paused
+    while family := _family():
+        _signal_and_wait(family, signal.SIGKILL, 1)
+
+
+def _family() -> list[psutil.Process]:
+    return psutil.Process().children(recursive=True)
+
+
+def _is_resource_tracker(process: psutil.Process) -> bool:
+    try:
+        return any("resource_tracker import main" in word for word in process.cmdline())
+    except psutil.Error:
+        return False
+
+
+def _signal_and_wait(processes: list[psutil.Process], number: int, seconds: float) -> None:
+    for process in processes:
+        with suppress(psutil.Error):
+            process.send_signal(number)
+    psutil.wait_procs(processes, timeout=seconds)
+
+
 if __name__ == "__main__":
-    status = guard(int(sys.argv[1]), sys.argv[2], sys.argv[3:])
+    status = supervise(int(sys.argv[1]), sys.argv[2], sys.argv[3:])
     with suppress(BrokenPipeError):
         os.write(1, str(status).encode())

@@ -1,4 +1,4 @@
-"""A supervised worker, from the parent's side: ask, wait with a deadline, kill and replace."""
+"""A supervised worker, from the parent's side: ask, wait within limits, kill and replace."""
 
 import math
 import os
@@ -7,7 +7,7 @@ import subprocess
 import sys
 import tempfile
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import replace
 from multiprocessing import Pipe
@@ -21,29 +21,37 @@ import psutil
 from medbench.bench.machine import run_delay
 from medbench.bench.measuring.counting import PROCESSOR_OVERRIDES, VALGRIND
 from medbench.bench.measuring.task import Failure, Reply, Stage
-from medbench.clustering.datasets.instance import Source
+from medbench.bench.problem import Inputs
+from medbench.bench.workers.deadline import Deadline
+from medbench.bench.workers.memory_watch import MemoryWatch
 from medbench.errors import MachineFault
 
 THREAD_LIMITS = ("OMP", "OPENBLAS", "MKL", "BLIS", "NUMBA", "NUMEXPR", "RAYON", "JULIA")
-STARTING = Stage("starting", 300)
-TICK = 0.2  # seconds between looks at the deadline
-FROZEN = 2  # seconds; a tick this long means that medbench itself was stopped
+STARTING = Stage("starting", 300, is_ours=True)
+COUNTING = Stage("counting", math.inf)  # under Valgrind the stages' own limits mean nothing
 STDERR_TAIL = 2000  # characters
 
 
 class Worker:
     """Starts on the first request, and again on the next one after it dies."""
 
-    def __init__(self, threads: int, heartbeat: Callable[[], None], counts: bool = False) -> None:
-        self._threads, self._heartbeat, self._counts = threads, heartbeat, counts
+    def __init__(
+        self,
+        inputs: Mapping[str, Inputs],
+        threads: int = 1,
+        heartbeat: Callable[[], None] = lambda: None,
+        is_under_valgrind: bool = False,
+    ) -> None:
+        self._inputs, self._threads, self._heartbeat = inputs, threads, heartbeat
+        self._is_under_valgrind = is_under_valgrind
         self._reaper: subprocess.Popen[bytes] | None = None
         self._connection: Connection
+        self._memory: MemoryWatch
         self._pid = 0
-        self._datasets: set[str] = set()
         self._paused: list[psutil.Process] = []
         self._stderr: deque[bytes] = deque(maxlen=256)
         self._background_thread: Thread | None = None
-        self._is_recalled = False
+        self._is_stopping = False
         self.was_frozen = False  # during the last request
 
     def in_background(self, requests: Callable[[], object]) -> None:
@@ -62,18 +70,18 @@ class Worker:
             return not self._background_thread.is_alive()
         return True
 
-    def provide(self, dataset: str, source: Source, within: float) -> Reply:
-        if dataset in self._datasets:
-            return Reply()
-        if not (reply := self.ask("keep", dataset, source, within=within)).failure:
-            self._datasets.add(dataset)
-        return reply
-
-    def ask(self, method: str, *arguments: object, within: float = math.inf) -> Reply:
+    def ask(
+        self,
+        method: str,
+        *arguments: object,
+        within: float = math.inf,
+        most_bytes: float = math.inf,
+    ) -> Reply:
         """The reply of `Session.method`. `within` limits the request; each stage has its own."""
         self._stderr.clear()
-        self.was_frozen = False
-        reply = self._converse(method, arguments, monotonic() + within)
+        deadline = Deadline(within, monotonic, lambda: run_delay(self._pid))
+        reply = self._exchange((method, arguments), deadline, most_bytes)
+        self.was_frozen = deadline.was_frozen
         if not reply.failure or reply.failure.cause == "too large":
             return reply
         _require_room()
@@ -81,43 +89,46 @@ class Worker:
         stderr = b"".join(self._stderr.copy()).decode(errors="replace")[-STDERR_TAIL:]
         return Reply(failure=replace(reply.failure, stderr=stderr.strip() or None))
 
-    def _converse(self, method: str, arguments: tuple[object, ...], end: float) -> Reply:
-        stage, is_new = STARTING, not self._reaper
-        self._start() if is_new else self._wake()
+    def _exchange(self, request: object, deadline: Deadline, most_bytes: float) -> Reply:
+        deadline.enter(COUNTING if self._is_under_valgrind else STARTING)
         try:
-            if not is_new:
-                self._connection.send((method, arguments))
-            while self._answers_within(stage, end):
+            if self._reaper:
+                self._resume()
+                self._connection.send(request)
+            else:
+                self._start()
+            while not (failure := self._wait_for_message(deadline, most_bytes)):
                 message = self._connection.recv()
                 if isinstance(message, Reply):
                     return message
                 if isinstance(message, int):  # its greeting
                     self._pid = message
                     self._connection.send([str(Path(folder).resolve()) for folder in sys.path])
-                    self._connection.send((method, arguments))
-                elif not self._counts:  # under Valgrind the stages' own limits mean nothing
-                    stage = message
+                    self._connection.send(self._inputs)
+                    self._connection.send(request)
+                elif not self._is_under_valgrind:
+                    deadline.enter(message)
         except (EOFError, ConnectionError):
-            ending = _ending(self.stop(dying=True))
-            return Reply(failure=Failure("contender", f"{ending} during {stage.name}"))
+            ending = _ending(self.stop(is_dying=True))
+            return Reply(failure=Failure("contender", f"{ending} during {deadline.stage.name}"))
         self.stop()
-        if monotonic() > end:
-            return Reply(failure=Failure("timeout", f"the budget ran out during {stage.name}"))
-        reason = f"{stage.name} took over {stage.seconds:.3g} s"
-        return Reply(failure=Failure("slow start" if stage.is_warm_up else "timeout", reason))
+        return Reply(failure=failure)
 
-    def _answers_within(self, stage: Stage, end: float) -> bool:
-        """Time in which the worker was stopped, or waited for a processor, does not count."""
-        left, delay = math.inf if self._counts else stage.seconds, None
-        while left > 0 and not self._is_recalled and (began := monotonic()) < end:
-            if self._connection.poll(tick := min(TICK, left)):
-                self.was_frozen |= monotonic() - began > FROZEN
-                return True
-            self.was_frozen |= monotonic() - began > FROZEN
+    def _wait_for_message(self, deadline: Deadline, most_bytes: float) -> Failure | None:
+        """None once there is one."""
+        while not self._is_stopping:
+            if limit := self._memory.broken_limit(most_bytes):
+                reason = f"it reached the limit of {limit / 1e9:.2g} GB of memory"
+                return Failure("out of memory", f"{reason} during {deadline.stage.name}")
+            waited = min(self._memory.wait, deadline.left)
+            has_message = self._connection.poll(waited)
+            deadline.count(waited, is_waiting=not has_message)
+            if has_message:
+                return None
+            if failure := deadline.failure():
+                return failure
             self._heartbeat()
-            before, delay = delay, run_delay(self._pid)
-            left -= max(tick / 10, tick - (0 if before is None else max(0, delay - before)), 1e-3)
-        return self._connection.poll()
+        return Failure("timeout", "the worker was stopped")
 
     def pause(self) -> None:
         """Stop whatever a contender left running from slowing the next one."""
@@ -126,15 +137,14 @@ class Worker:
                 self._paused = psutil.Process(self._reaper.pid).children(recursive=True)
             self._signal(signal.SIGSTOP)
 
-    def stop(self, dying: bool = False) -> int:
+    def stop(self, is_dying: bool = False) -> int:
         """Kill the worker and all that it started. Returns its exit status."""
-        self._is_recalled = True
+        self._is_stopping = True
         self.is_free(math.inf)
-        reaper, self._reaper, self._is_recalled = self._reaper, None, False
-        self._datasets, self._paused = set(), []
+        reaper, self._reaper, self._is_stopping, self._paused = self._reaper, None, False, []
         if not reaper:
             return 0
-        if dying:
+        if is_dying:
             with suppress(subprocess.TimeoutExpired):
                 reaper.wait(2)
         status, _ = reaper.communicate()  # this closes the lifeline
@@ -146,7 +156,7 @@ class Worker:
             with suppress(psutil.Error):
                 process.send_signal(number)
 
-    def _wake(self) -> None:
+    def _resume(self) -> None:
         self._signal(signal.SIGCONT)
         self._paused = []
 
@@ -154,17 +164,12 @@ class Worker:
         _require_room()
         scratch = tempfile.mkdtemp(prefix="medbench-")
         self._connection, theirs = Pipe()
-        command = [
-            sys.executable,
-            "-P",
-            "-m",
-            "medbench.bench.workers.reaper",
-            str(theirs.fileno()),
-        ]
+        command = [sys.executable, "-P", "-m", "medbench.bench.workers.reaper"]
+        command += [str(theirs.fileno()), scratch, *(VALGRIND if self._is_under_valgrind else [])]
         complaints, stderr = os.pipe()
         with theirs:
             self._reaper = subprocess.Popen(
-                [*command, scratch, *(VALGRIND if self._counts else [])],
+                command,
                 pass_fds=[theirs.fileno()],
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
@@ -173,16 +178,19 @@ class Worker:
                 start_new_session=True,  # Ctrl-C is for the parent alone
             )
         os.close(stderr)
+        self._memory = MemoryWatch(self._reaper.pid, monotonic)
         Thread(target=self._drain, args=[complaints], daemon=True).start()
 
     def _environment(self) -> dict[str, str]:
         limits = [*(f"{name}_NUM_THREADS" for name in THREAD_LIMITS), "VECLIB_MAXIMUM_THREADS"]
-        # Dask's nanny sets the first for its own sake, and it slows allocation by half or more.
-        unset = ("MALLOC_TRIM_THRESHOLD_", *(PROCESSOR_OVERRIDES if self._counts else ()))
-        kept = {name: value for name, value in os.environ.items() if name not in unset}
-        if self._counts:
-            return kept | dict.fromkeys(limits, "1") | {"PYTHONHASHSEED": "0"}
-        return kept | dict.fromkeys(limits, str(self._threads))
+        environment = dict(os.environ)
+        # Dask's nanny sets this for its own sake, and it slows allocation by half or more.
+        environment.pop("MALLOC_TRIM_THRESHOLD_", None)
+        if not self._is_under_valgrind:
+            return environment | dict.fromkeys(limits, str(self._threads))
+        for name in PROCESSOR_OVERRIDES:
+            environment.pop(name, None)
+        return environment | dict.fromkeys(limits, "1") | {"PYTHONHASHSEED": "0"}
 
     def _drain(self, pipe: int) -> None:
         while chunk := os.read(pipe, 2**16):

@@ -1,21 +1,23 @@
 """The worker process: it answers requests on a connection until it is killed."""
 
+import contextlib
 import errno
+import importlib
 import os
 import sys
 import traceback
 from multiprocessing.connection import Connection
-from pathlib import Path
 
 from medbench.bench.measuring.memory import warm_allocator
+from medbench.bench.measuring.runner import ContenderFault, NotInstalled
 from medbench.bench.measuring.session import Session
 from medbench.bench.measuring.task import Failure, Reply
 from medbench.bench.measuring.timing import notice_pauses
-from medbench.clustering.contenders.runner import ContenderFault, NotInstalled
 from medbench.errors import InputError, TooLarge
+from medbench.files import PACKAGE
 
 NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
-PACKAGE = str(Path(__file__).parents[2])
+OUR_FRAMES = (f"{PACKAGE}{os.sep}", "<frozen importlib", importlib.__file__, contextlib.__file__)
 
 
 def serve(connection: Connection) -> None:
@@ -30,11 +32,11 @@ def serve(connection: Connection) -> None:
     warm_allocator()
     send(worker)
     sys.path += [folder for folder in connection.recv() if folder not in sys.path]
-    bench = Session(announce=send)
+    session = Session(inputs=connection.recv(), announce=send)
     while True:
         method, arguments = connection.recv()
         try:
-            reply = Reply(getattr(bench, method)(*arguments))
+            reply = Reply(getattr(session, method)(*arguments))
         except BaseException as error:  # a contender may raise anything, SystemExit included
             sys.stderr.flush()
             reply = Reply(failure=_failure(error))
@@ -51,10 +53,18 @@ def _failure(error: BaseException) -> Failure:
     if isinstance(error, ContenderFault):
         return Failure("contender", str(error))
     summary = traceback.TracebackException.from_exception(error)
-    theirs = [frame for frame in summary.stack if not frame.filename.startswith(PACKAGE)]
-    summary.stack[:] = theirs or summary.stack
+    _drop_our_frames(summary)
     reason = str(error) if isinstance(error, InputError) else f"{type(error).__name__}: {summary}"
-    return Failure("contender", reason, "".join(summary.format()))
+    has_frames = bool(summary.stack) or isinstance(error, SyntaxError)
+    return Failure("contender", reason, "".join(summary.format()) if has_frames else None)
+
+
+def _drop_our_frames(summary: traceback.TracebackException) -> None:
+    """Also from the exceptions that it was raised from, or that it groups."""
+    summary.stack[:] = [each for each in summary.stack if not each.filename.startswith(OUR_FRAMES)]
+    for other in (summary.__cause__, summary.__context__, *(summary.exceptions or ())):
+        if other:
+            _drop_our_frames(other)
 
 
 if __name__ == "__main__":

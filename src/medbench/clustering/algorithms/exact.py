@@ -83,7 +83,9 @@ class BranchAndBound:
     @property
     def _cutoff(self) -> float:
         """Anything better than the best so far costs less than this."""
-        return min(self._cost * (1 - PROVED), self._cost - 0.999 * self._is_whole)
+        cutoff = self._cost * (1 - PROVED)
+        # With whole distances, a better cost is lower by at least 1.
+        return min(cutoff, self._cost - 0.999) if self._is_whole else cutoff
 
     def _consider(self, medoids: np.ndarray, polish: bool) -> None:
         if polish:
@@ -158,9 +160,8 @@ class BranchAndBound:
         opened = np.where(groups == groups[place], 0, groups)
         opened[near] = groups[place] or groups.max() + 1
         closed = Node(np.delete(candidates, near), np.delete(groups, near), ascent.best_prices)
-        return [closed] * (len(closed.candidates) >= self._k) + [
-            Node(candidates, opened, ascent.best_prices)
-        ]
+        branches = [closed] if len(closed.candidates) >= self._k else []
+        return [*branches, Node(candidates, opened, ascent.best_prices)]
 
     def _by_highs(self, root: Ascent) -> bool:
         if not (allowed := self._assignments(root)).any(axis=0).all():

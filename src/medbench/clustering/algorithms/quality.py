@@ -21,7 +21,7 @@ JUDGED, REFERENCES = 4000, 20_000  # a sampled silhouette errs by about 0.005
 
 
 def own_medoids(rows: DistanceRows, labels: np.ndarray) -> np.ndarray | None:
-    """Each cluster's medoid, or None where that is too dear."""
+    """Each cluster's medoid, or None where that is too slow."""
     if len(kept := np.flatnonzero(labels >= 0)) < len(labels):
         medoids = own_medoids(among(rows, kept), labels[kept])
         return None if medoids is None else kept[medoids]

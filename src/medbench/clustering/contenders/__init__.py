@@ -1,1 +1,1 @@
-"""One file for each kind of contender. The file's name is the key that a study uses."""
+"""One file for each kind of contender that can cluster."""

@@ -1,114 +1,110 @@
-"""An external program: it gets a file, k and a seed, and prints JSON."""
+"""An external program. It gets a file of points, and may print its clustering as JSON."""
 
 import json
 import mmap
-import os
 import re
-import shutil
-import subprocess
-import sys
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from functools import partial
 from pathlib import Path
-from time import perf_counter
 from typing import Any
 
 import numpy as np
 
-from medbench.bench.machine import run_delay
+from medbench.bench.measuring.command import Command, tail
+from medbench.bench.measuring.runner import ContenderFault, Purpose, Runner
+from medbench.bench.measuring.task import Task
+from medbench.bench.measuring.timing import Call, Lap, Timing
+from medbench.bench.schema import Row
 from medbench.clustering.algorithms.result import Clustering
-from medbench.clustering.contenders.runner import (
-    Call,
-    ContenderFault,
-    Job,
-    NotInstalled,
-    Runner,
-    SelfTimed,
-)
+from medbench.clustering.contenders.runner import ClusteringRunner
 from medbench.errors import InputError
 
-TAIL = 2000  # bytes of its stderr that are kept
 
+class CommandRunner(ClusteringRunner):
+    is_in_process = False
 
-class Kind(Runner):
-    in_process = False
-
-    def validate(self, metric: str) -> None:
-        if isinstance(self.entrant.target, str):
-            raise InputError("a command is a list of arguments")
-        if self.entrant.needs_matrix:
+    def validate(self) -> None:
+        if self.contender.needs_matrix:
             raise InputError("needs_matrix goes with a function or an estimator")
-        if metric == "gower":
+        if self.metric == "gower":
             raise InputError("a command gets numbers alone, so it cannot run under gower")
 
-    def load(self, metric: str) -> Runner:
-        program = self.entrant.target[0]
-        if not shutil.which(self.entrant.home / program if "/" in program else program):
-            raise NotInstalled(f"the program {program} is not installed, or not executable")
+    def load(self) -> Runner:
+        sizes = [] if "n" in self.contender.options else ["n"]
+        self._command = Command(self.contender, ["{data}", "{k}", "{seed}"], sizes)
+        self._command.require_program()
         return self
 
     @contextmanager
-    def prepared(self, job: Job) -> Iterator[Call]:
+    def prepared(self, task: Task, purpose: Purpose) -> Iterator[Call]:
+        self._job = job = self._job_for(task, purpose)
         with tempfile.TemporaryDirectory() as folder:
-            np.savetxt(Path(folder, "data.csv"), job.data, fmt="%.17g", delimiter=",")
-            yield lambda: self._run(job, Path(folder))
+            data = Path(folder, "data.csv")
+            if self._command.reads_data:
+                _write_points(data, job.data)
+            values = {"d": job.data.shape[1], **task.at, **self.contender.options}
+            values |= {"data": data, "k": job.k, "seed": job.seed % 2**31}
+            values |= {"metric": job.metric, "threads": job.threads}
+            yield partial(self._run, values, Path(folder), len(job.data))
 
-    def _run(self, job: Job, folder: Path) -> SelfTimed:
-        # Files, not pipes: a child that it leaves running would hold a pipe open.
-        out, err, arguments = folder / "out", folder / "err", self._arguments(job, folder)
-        with out.open("wb") as stdout, err.open("wb") as stderr:
-            began = perf_counter()
-            process = subprocess.Popen(
-                arguments, cwd=self.entrant.home, stdout=stdout, stderr=stderr
-            )
-            if sys.platform == "linux":  # its statistics last until it is reaped
-                os.waitid(os.P_PID, process.pid, os.WEXITED | os.WNOWAIT)
-            waited, status, wall = run_delay(process.pid), process.wait(), perf_counter() - began
-        if status:
-            sys.stderr.write(complaint := _tail(err, TAIL))
-            raise ContenderFault(
-                f"the command ended with status {status}: {' '.join(complaint.split())[-200:]}"
-            )
-        answer = _answer(out, longest=2**20 + 32 * len(job.data))
-        seconds = answer.get("seconds")
+    def scores(self, task: Task, timing: Timing) -> Row:
+        if timing.first.result is not None and timing.typical.result is not None:
+            return super().scores(task, timing)
+        return (
+            {"reason": "no score: it printed no labels or medoids"} if self.inputs.quality else {}
+        )
+
+    def _run(self, values: Row, folder: Path, n: int) -> Lap:
+        """The time that it prints for itself, if it prints one, replaces ours."""
+        lap = self._command.run(values, folder)
+        if (answer := _answer(lap.result, longest=2**20 + 32 * n)) is None:
+            return lap._replace(result=None)
+        lap = lap._replace(
+            result=Clustering(**{key: answer.get(key) for key in vars(Clustering())})
+        )
+        if "seconds" not in answer:
+            return lap
+        seconds = answer["seconds"]
         if isinstance(seconds, bool) or not isinstance(seconds, int | float) or not seconds > 0:
-            raise ContenderFault(f'the command must print a positive "seconds", not {seconds!r}')
-        if seconds > wall:
+            raise ContenderFault(f'the command\'s "seconds" must be positive, not {seconds!r}')
+        if seconds > lap.seconds:
             raise ContenderFault(
-                f"the command says it took {seconds:.3g} s, but it ran for {wall:.3g} s"
+                f"the command says it took {seconds:.3g} s, but it ran for {lap.seconds:.3g} s"
             )
-        fields = {name: answer.get(name) for name in vars(Clustering())}
-        return SelfTimed(**fields, seconds=seconds, waited=waited * seconds / wall)
-
-    def _arguments(self, job: Job, folder: Path) -> list[str]:
-        arguments = list(self.entrant.target)
-        values = self.entrant.options | {"data": str(folder / "data.csv"), "seed": job.seed % 2**31}
-        values |= {"k": job.k, "metric": job.metric, "threads": job.threads}
-        if not any("{data}" in argument for argument in arguments):
-            arguments += ["{data}", "{k}", "{seed}"]
-        return [re.sub(r"\{(\w+)\}", lambda m: str(values.get(m[1], m[0])), a) for a in arguments]
+        waited = lap.waited * seconds / lap.seconds
+        return lap._replace(seconds=seconds, cpu_seconds=None, waited=waited)
 
 
-def _tail(path: Path, count: int) -> str:
-    with path.open("rb") as file:
-        file.seek(max(0, path.stat().st_size - count))
-        return file.read().decode(errors="replace")
+def _write_points(path: Path, points: np.ndarray) -> None:
+    """With every digit. NumPy's own writer is ten times as slow, which would use up a budget."""
+    import pyarrow
+    from pyarrow import csv
+
+    table = pyarrow.table(list(points.T), names=[str(j) for j in range(points.shape[1])])
+    csv.write_csv(table, path, csv.WriteOptions(include_header=False))
 
 
-def _answer(path: Path, longest: int) -> dict[str, Any]:
+def _answer(path: Path, longest: int) -> dict[str, Any] | None:
     """The last object with labels or medoids that starts a line. The rest is never parsed."""
-    if path.stat().st_size:
-        with path.open("rb") as file, mmap.mmap(file.fileno(), 0, prot=mmap.PROT_READ) as output:
-            for key in _keys_backwards(output):
-                start = output.rfind(b"\n{", max(0, key - longest), key) + 1
-                text = output[start : start + longest].decode(errors="replace")
-                with suppress(ValueError):
-                    answer = json.JSONDecoder().raw_decode(text)[0]
-                    if isinstance(answer, dict) and answer.keys() & {"labels", "medoids"}:
-                        return answer
-    ending = _tail(path, 100).strip()
-    raise ContenderFault(f"the command printed no JSON object with labels or medoids: {ending!r}")
+    if not path.stat().st_size:
+        return None
+    has_key = False
+    with path.open("rb") as file, mmap.mmap(file.fileno(), 0, prot=mmap.PROT_READ) as output:
+        for key in _keys_backwards(output):
+            start, has_key = output.rfind(b"\n{", max(0, key - longest), key) + 1, True
+            text = output[start : start + longest].decode(errors="replace")
+            with suppress(ValueError):
+                answer = json.JSONDecoder().raw_decode(text)[0]
+                if isinstance(answer, dict) and answer.keys() & {"labels", "medoids"}:
+                    return answer
+    if has_key:
+        ending = tail(path, 100).strip()
+        raise ContenderFault(
+            f"the command's labels or medoids are in no JSON object that starts a line: {ending!r}"
+        )
+    return None
 
 
 def _keys_backwards(output: mmap.mmap, window: int = 2**20) -> Iterator[int]:

@@ -7,29 +7,38 @@ from typing import Any
 import numpy as np
 
 from medbench.bench.importing import parameters_of, target_of
+from medbench.bench.measuring.runner import ContenderFault, Runner
 from medbench.clustering.algorithms.result import Clustering
-from medbench.clustering.contenders.runner import ContenderFault, Job, Runner
+from medbench.clustering.contenders.job import Job
+from medbench.clustering.contenders.runner import ClusteringRunner
 
 K_NAMES = ("n_clusters", "n_medoids", "k", "n_components")
 SYNONYMS = {"l1": "manhattan", "cityblock": "manhattan", "l2": "euclidean"}
 EUCLIDEAN = ("euclidean", "sqeuclidean")  # what an estimator with no say in the matter uses
 
 
-class Kind(Runner):
-    def load(self, metric: str) -> Runner:
-        return self.adopt(target_of(self.entrant), metric)
+class EstimatorRunner(ClusteringRunner):
+    def load(self) -> Runner:
+        return self.adopt(target_of(self.contender))
 
-    def adopt(self, target: Any, metric: str) -> Runner:
+    def adopt(self, target: Any) -> Runner:
         self._target = target
         self._is_instance = hasattr(target, "fit") and not inspect.isclass(target)
+        if not hasattr(target, "fit"):
+            raise ContenderFault(
+                "it has no fit method; to call it on inputs of your own, give --input"
+            )
         self._accepted = [*(target.get_params() if self._is_instance else parameters_of(target))]
-        named = self.entrant.k_parameter
-        self._k = self._parameter(*K_NAMES) if named == K_NAMES[0] else named
-        self._seed, self._metric = self._parameter("random_state"), self._parameter("metric")
-        self._chosen = self.entrant.options.get(self._metric)
-        if self._is_instance and self._metric and not self._chosen:
-            self._chosen = _set_by_hand(target, self._metric)
-        self._check(metric)
+        named = self.contender.k_parameter
+        self._k_parameter = self._parameter(*K_NAMES) if named == K_NAMES[0] else named
+        self._seed_parameter, self._metric_parameter = (
+            self._parameter("random_state"),
+            self._parameter("metric"),
+        )
+        self._chosen_metric = self.contender.options.get(self._metric_parameter)
+        if self._is_instance and self._metric_parameter and not self._chosen_metric:
+            self._chosen_metric = _set_by_hand(target, self._metric_parameter)
+        self._check(self.metric)
         return self
 
     def _parameter(self, *names: str) -> str:
@@ -40,20 +49,20 @@ class Kind(Runner):
         return next(found, "")
 
     def _check(self, metric: str) -> None:
-        chosen = SYNONYMS.get(str(self._chosen), self._chosen)
+        chosen = SYNONYMS.get(str(self._chosen_metric), self._chosen_metric)
         if chosen not in (None, "precomputed", SYNONYMS.get(metric, metric)):
             raise ContenderFault(
                 f"its metric is {chosen}, but it would be scored by the study's, {metric}"
             )
-        if not (self._metric or metric in EUCLIDEAN or self.entrant.needs_matrix):
+        if not (self._metric_parameter or metric in EUCLIDEAN or self.contender.needs_matrix):
             raise ContenderFault(f"it has no metric parameter, so it cannot honour {metric}")
-        if self._metric and metric != "euclidean" and (refusal := self._refusal(metric)):
+        if self._metric_parameter and metric != "euclidean" and (refusal := self._refusal(metric)):
             raise ContenderFault(f"it cannot honour the metric {metric}: {refusal}")
 
     def _refusal(self, metric: str) -> ValueError | None:
         """Only fitting shows which metrics go with its other settings."""
         points, rng = np.random.default_rng(0).random((64, 2)), np.random.default_rng(0)
-        name = "precomputed" if self.takes_matrix(metric) else metric
+        name = "precomputed" if self.takes_matrix else metric
         data = np.abs(points[:, :1] - points[:, 0]) if name == "precomputed" else points
         with suppress(Exception):  # any other failure is for the trials to record
             try:
@@ -62,14 +71,22 @@ class Kind(Runner):
                 return error if "metric" in str(error).lower() else None
         return None
 
-    def takes_matrix(self, metric: str) -> bool:
-        return self.entrant.needs_matrix or self._chosen == "precomputed" or metric == "gower"
+    @property
+    def takes_matrix(self) -> bool:
+        return (
+            self.contender.needs_matrix
+            or self._chosen_metric == "precomputed"
+            or self.metric == "gower"
+        )
 
     def solve(self, job: Job, rng: np.random.Generator) -> Clustering:
-        settings: dict[str, Any] = {self._k: job.k}
-        settings |= {self._seed: int(rng.integers(2**31)), self._metric: job.metric}
+        settings: dict[str, Any] = {self._k_parameter: job.k}
+        settings |= {
+            self._seed_parameter: int(rng.integers(2**31)),
+            self._metric_parameter: job.metric,
+        }
         settings.pop("", None)
-        model = self._built(settings | self.entrant.options)
+        model = self._built(settings | self.contender.options)
         model.fit(job.data)
         passes: Any = getattr(model, "n_iter_", None)
         return Clustering(

@@ -5,29 +5,33 @@ from copy import deepcopy
 
 import numpy as np
 
-from medbench.bench.importing import parameters_of, target_of
-from medbench.clustering.contenders import estimator
-from medbench.clustering.contenders.runner import ContenderFault, Job, Runner
+from medbench.bench.importing import parameters_of, require_arguments, target_of
+from medbench.bench.measuring.runner import ContenderFault, Runner
+from medbench.clustering.contenders.estimator import EstimatorRunner
+from medbench.clustering.contenders.job import Job
+from medbench.clustering.contenders.runner import ClusteringRunner
 from medbench.errors import InputError
 
 
-class Kind(Runner):
-    def validate(self, metric: str) -> None:
-        if not (self.entrant.pickled or ":" in self.entrant.target):
+class FunctionRunner(ClusteringRunner):
+    def validate(self) -> None:
+        if not (self.contender.pickled or ":" in self.contender.target):
             raise InputError("a function is written file.py:name or package.module:name")
 
-    def load(self, metric: str) -> Runner:
-        self._function = target_of(self.entrant)
+    def load(self) -> Runner:
+        self._function = target_of(self.contender)
         if inspect.isclass(self._function) or hasattr(self._function, "fit"):
-            return estimator.Kind(self.entrant).adopt(self._function, metric)
-        if metric == "gower" and not self.entrant.needs_matrix:
+            return EstimatorRunner(self.contender, self.inputs).adopt(self._function)
+        if self.metric == "gower" and not self.contender.needs_matrix:
             raise ContenderFault(
                 "under gower it needs needs_matrix = true, since the rows are not numbers"
             )
-        self._accepted = parameters_of(self._function)
+        self._settings = parameters_of(self._function) & {"metric", "threads"}
+        how = "without --input a function is called with (data, k, rng)"
+        keywords = dict.fromkeys([*self._settings, *self.contender.options])
+        require_arguments(self._function, ["data", "k", "rng"], keywords, how)
         return self
 
     def solve(self, job: Job, rng: np.random.Generator) -> object:
-        offered = {"metric": job.metric, "threads": job.threads}
-        settings = {name: offered[name] for name in offered.keys() & self._accepted}
-        return self._function(job.data, job.k, rng, **settings | deepcopy(self.entrant.options))
+        settings = {name: getattr(job, name) for name in self._settings}
+        return self._function(job.data, job.k, rng, **settings | deepcopy(self.contender.options))

@@ -1,107 +1,132 @@
-"""What every kind of contender offers, and how a study's entry becomes one."""
+"""What all contenders that cluster have in common: their instances, and their scores."""
 
-from collections.abc import Callable, Iterator
+import sys
+from collections import Counter
+from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
-from importlib import import_module
-from typing import NamedTuple
+from dataclasses import replace
+from functools import partial
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from medbench.bench.study.contender import Contender
+from medbench.bench.measuring.runner import Purpose, Runner
+from medbench.bench.measuring.task import Task
+from medbench.bench.measuring.timing import Call, Lap, Timing, significant
+from medbench.bench.schema import Cell, Row
 from medbench.clustering.algorithms.result import Clustering
+from medbench.clustering.checking import partition_of, reported
+from medbench.clustering.contenders.job import Job, assigned, distance_matrix, plus
+from medbench.clustering.datasets.instance import Instance, draw, shared_instance
 from medbench.clustering.kernels.memory import require_matrix
-from medbench.clustering.kernels.metrics import scipy_matrix
 
-Call = Callable[[], Clustering]
+if TYPE_CHECKING:
+    from medbench.clustering.inputs import ClusteringInputs
+    from medbench.clustering.study import ClusteringContender
 
-
-class ContenderFault(Exception):
-    """A contender misbehaved; the message is the row's reason."""
-
-
-class NotInstalled(ContenderFault):
-    """A contender's package or program is absent."""
+NUDGE = 2.0**-20  # survives a cast to float32
+_times_shown: Counter[int] = Counter()  # each instance, to this worker's contender
 
 
-class Job(NamedTuple):
-    data: np.ndarray  # read-only
-    k: int
-    seed: int
-    metric: str
-    threads: int
-    without_kernels: bool = False  # under Valgrind, where compiling them would take minutes
+class ClusteringRunner(Runner):
+    def __init__(self, contender: "ClusteringContender", inputs: "ClusteringInputs") -> None:
+        self.contender, self.inputs, self.metric = contender, inputs, inputs.metric
 
-
-@dataclass(kw_only=True)
-class SelfTimed(Clustering):
-    """From a contender whose own clock is the only one that leaves out its start-up."""
-
-    seconds: float
-    waited: float  # for a processor
-
-
-class Runner:
-    """A kind is a file in `kinds/` with a subclass of this called `Kind`."""
-
-    is_foreign = True  # it may remember, leak or crash, so it gets a worker of its own
-    in_process = True  # so it can be warmed up, weighed and counted
-
-    def __init__(self, entrant: Contender) -> None:
-        self.entrant = entrant
-
-    def validate(self, metric: str) -> None:
-        """Raise InputError for an entry that cannot work. None of its code may run."""
-
-    def load(self, metric: str) -> "Runner":
-        """In a worker: make it ready to run. Raises ContenderFault if it cannot honour the metric."""
+    def solve(self, job: Job, rng: np.random.Generator) -> object:
+        """For one in this process: labels or a Clustering. The job's data is its own to change."""
         raise NotImplementedError
 
     @property
-    def allocates_natively(self) -> bool:
-        return True
+    def takes_matrix(self) -> bool:
+        return self.contender.needs_matrix
 
-    def takes_matrix(self, metric: str) -> bool:
-        return self.entrant.needs_matrix
-
-    def admit(self, n: int, metric: str) -> int:
-        """The bytes that it is sure to need. Raises TooLarge before anything is allocated."""
-        if not self.takes_matrix(metric):
+    def admit(self, at: Cell) -> int:
+        if not self.takes_matrix:
             return 0
-        require_matrix(n)
-        return 8 * n * n
+        require_matrix(at.size)
+        return 8 * at.size**2
 
-    def inspect(self, job: Job) -> None:
-        """Raise InputError for data that it cannot take."""
-
-    def solve(self, job: Job, rng: np.random.Generator) -> object:
-        """Labels or a Clustering. The job's data is its own to change."""
-        raise NotImplementedError
+    def hold_input(self, task: Task) -> int:
+        return 2 * self._instance(task).data.nbytes  # each call gets a copy
 
     @contextmanager
-    def prepared(self, job: Job) -> Iterator[Call]:
-        """Set-up is off the clock. The call does all the work, and leaves none for later."""
+    def prepared(self, task: Task, purpose: Purpose) -> Iterator[Call]:
+        self._job = job = self._job_for(task, purpose)
+        if purpose == "warm-up" and self.takes_matrix and job.uses_kernels:
+            distance_matrix(job)  # compiling it is on medbench's time, not the contender's
         own, rng = job._replace(data=job.data.copy()), np.random.default_rng(job.seed)
-        solve = self._after_matrix if self.takes_matrix(job.metric) else self.solve
+        solve = self._after_matrix if self.takes_matrix else self.solve
         yield lambda: _computed(solve(own, rng))
 
+    def completion(self, task: Task, lap: Lap) -> Call | None:
+        """Time runs from points to labels, so medoids alone also pay for assigning the points."""
+        if lap.result is None or lap.result.labels is not None:
+            return None
+        return partial(assigned, lap.result, self._job)
+
+    def compiled_count(self) -> int:
+        jit = sys.modules.get("medbench.clustering.kernels.jit")  # importing it would import Numba
+        return jit.compiled() if jit else 0
+
+    def result_bytes(self, result: Clustering) -> int:
+        return np.asarray(result.labels).nbytes
+
+    def scores(self, task: Task, timing: Timing) -> Row:
+        phases = {
+            name: seconds
+            for name, seconds in vars(timing.typical.result).items()
+            if name.endswith("_seconds")
+        }
+        result, instance = replace(timing.first.result, **phases), self._instance(task)
+        partition, row = partition_of(result, task.at.size), reported(result)
+        if self.inputs.quality:
+            from medbench.clustering.scores import Case, score  # it needs Numba
+
+            case = Case(instance, partition, task.at["k"], self.metric)
+            row |= score(case, skipped=() if self.inputs.silhouette else ("silhouette",))
+        if self.inputs.is_pictured:
+            row["labels"] = partition.labels.tolist()
+        if self.inputs.is_pictured and task.replicate == 0:
+            shown = np.nan_to_num(instance.data[:, :2])
+            row["points"] = [[significant(x) for x in point] for point in shown]
+            row["truth"] = None if instance.truth is None else instance.truth.tolist()
+        return row
+
+    def warm_up_cell(self, at: Cell) -> Cell:
+        return at
+
+    def _instance(self, task: Task) -> Instance:
+        return shared_instance(self.inputs.source, task.at, task.input_seed)
+
+    def _job_for(self, task: Task, purpose: Purpose) -> Job:
+        if purpose == "warm-up":  # on another instance, so that it cannot remember the answer
+            at = self.warm_up_cell(task.at)
+            data = draw(self.inputs.source, at, task.input_seed + 1).data
+        else:
+            at, data = task.at, self._unseen(self._instance(task).data)
+        uses_kernels = (self.inputs.quality or self.takes_matrix) and not task.is_under_valgrind
+        return Job(data, at["k"], task.start_seed, self.metric, task.threads, uses_kernels)
+
+    def _unseen(self, data: np.ndarray) -> np.ndarray:
+        """Data that foreign code has met before is scaled by 1 + 2⁻²⁰, so no cache knows it."""
+        if not (self.is_foreign and self.is_in_process):
+            return data
+        key = hash(data.flat[:: 1 + data.size // 64].tobytes())
+        shown = _times_shown[key]
+        _times_shown[key] += 1
+        if not shown:
+            return data
+        # Gower's codes must stay within 1 of one another.
+        return data * (1 - shown * NUDGE if self.metric == "gower" else 1 + shown * NUDGE)
+
     def _after_matrix(self, job: Job, rng: np.random.Generator) -> Clustering:
-        if job.without_kernels:
-            matrix = job.data if job.metric == "precomputed" else scipy_matrix(job.data, job.metric)
-            return _computed(self.solve(job._replace(data=matrix, metric="precomputed"), rng))
-        from medbench.clustering.kernels.matrix import store_matrix
-        from medbench.clustering.kernels.rows import rows_of
-        from medbench.clustering.kernels.work import Work
-
-        with Work(job.threads) as work, work.distances:
-            matrix = store_matrix(rows_of(job.data, job.metric), work).values
-        matrix.setflags(write=True)  # only the kernels want it read-only
+        matrix, spent = distance_matrix(job)
         result = _computed(self.solve(job._replace(data=matrix, metric="precomputed"), rng))
-        counted = None if result.operations is None else result.operations + work.operations
-        return replace(result, operations=counted, distance_seconds=work.distances.seconds)
+        operations = plus(result.operations, spent.operations)
+        return replace(result, operations=operations, distance_seconds=spent.distance_seconds)
 
 
-def _computed(returned: object) -> Clustering:
+def _computed(returned: Any) -> Clustering:
     """A lazy array or an iterator does its work here."""
     if not isinstance(returned, Clustering):
         returned = Clustering(labels=returned)
@@ -116,7 +141,3 @@ def _array(values: object) -> np.ndarray | None:
     if values is None:
         return None
     return np.asarray(list(values) if isinstance(values, Iterator) else values)
-
-
-def runner_for(entrant: Contender) -> Runner:
-    return import_module(f"medbench.clustering.contenders.{entrant.kind}").Kind(entrant)

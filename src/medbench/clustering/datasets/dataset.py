@@ -25,8 +25,8 @@ class Dataset:
         digest.update(np.ascontiguousarray(self.values).data)
         return digest.hexdigest()[:16]
 
-    def ladder(self, smallest: int) -> list[int]:
-        """Doubling sizes up to the row count, from few enough rows for a quadratic method."""
+    def doubling_sizes(self, smallest: int) -> list[int]:
+        """Up to the row count, from few enough rows for a quadratic method."""
         rows = len(self.values)
         halves = [] if self.whole else [rows >> step for step in range(30, 0, -1)]
         return [*(n for n in halves if n >= max(smallest, min(rows // 32, 200))), rows]
@@ -35,9 +35,11 @@ class Dataset:
 def bundled(name: str, metric: str) -> Dataset:
     from sklearn import datasets  # slow to import, and most studies never need it
 
-    values, labels = getattr(datasets, f"load_{name}")(return_X_y=True)
-    if metric == "gower":
-        from medbench.clustering.datasets.gower import gower_codes
+    from medbench.clustering.datasets.points import to_points  # it needs Numba
 
-        values = gower_codes(values)
-    return Dataset(values, labels, f"{len(values):,} rows, {values.shape[1]} columns")
+    table, labels = getattr(datasets, f"load_{name}")(return_X_y=True)
+    summary = f"{len(table):,} rows, {table.shape[1]} columns"
+    # A metric of "precomputed" is refused later, once the data is known to hold points.
+    return Dataset(
+        to_points(table, "euclidean" if metric == "precomputed" else metric), labels, summary
+    )

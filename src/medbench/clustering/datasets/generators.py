@@ -42,7 +42,7 @@ class Table5(Generator):
         return self
 
     def draw(self, at: Cell, rng: np.random.Generator) -> Sample:
-        n, noise = at.n, at.noise or 0.0
+        n, noise = at["n"], at.get("noise", 0.0)
         labels = _equal_clusters(n, len(self.means))
         source = labels.copy()
         source[n - round(noise * (n // len(self.means))) :] = len(self.means)
@@ -59,8 +59,8 @@ class Outliers(Generator):
     distance: PositiveFloat = 50  # from the mean; each lands between this and twice this
 
     def draw(self, at: Cell, rng: np.random.Generator) -> Sample:
-        points, labels = Table5().draw(at._replace(noise=0.0), rng)
-        far = rng.choice(at.n, round((at.noise or 0) * at.n), replace=False)
+        points, labels = Table5().draw(at.replace(noise=0.0), rng)
+        far = rng.choice(at["n"], round(at.get("noise", 0) * at["n"]), replace=False)
         radii = self.distance * rng.uniform(1, 2, len(far))
         points[far], labels[far] = points.mean(axis=0) + _around(radii, rng), UNLABELLED
         return points, labels
@@ -74,8 +74,8 @@ class Elongated(Generator):
     separation: PositiveFloat = 8
 
     def draw(self, at: Cell, rng: np.random.Generator) -> Sample:
-        labels = _equal_clusters(at.n, at.k)
-        points = rng.standard_normal((at.n, 2)) * [self.length, 1]
+        labels = _equal_clusters(at["n"], at["k"])
+        points = rng.standard_normal((at["n"], 2)) * [self.length, 1]
         points[:, 1] += self.separation * labels
         return points, labels
 
@@ -87,7 +87,7 @@ class Rings(Generator):
     thickness: PositiveFloat = 0.1
 
     def draw(self, at: Cell, rng: np.random.Generator) -> Sample:
-        labels = _equal_clusters(at.n, at.k)
+        labels = _equal_clusters(at["n"], at["k"])
         return _around(rng.normal(labels + 1, self.thickness), rng), labels
 
 
@@ -101,9 +101,9 @@ class Blobs(Generator):
     side: PositiveFloat = 20
 
     def draw(self, at: Cell, rng: np.random.Generator) -> Sample:
-        labels, d = _equal_clusters(at.n, self.clusters or at.k), at.d or self.dimensions
+        labels, d = _equal_clusters(at["n"], self.clusters or at["k"]), at.get("d", self.dimensions)
         centres = rng.uniform(0, self.side, (labels.max() + 1, d))
-        return centres[labels] + rng.standard_normal((at.n, d)), labels
+        return centres[labels] + rng.standard_normal((at["n"], d)), labels
 
 
 class Star(Generator):
@@ -114,10 +114,10 @@ class Star(Generator):
     distance: PositiveFloat = 100  # of the far one
 
     def draw(self, at: Cell, rng: np.random.Generator) -> Sample:
-        labels = _equal_clusters(at.n - 1, at.k + 1)
-        centres = np.diag([*[1.0] * at.k, self.distance])
-        points = centres[labels] + self.spread * rng.standard_normal((at.n - 1, at.k + 1))
-        return np.vstack([points, np.zeros(at.k + 1)]), np.append(labels, UNLABELLED)
+        labels = _equal_clusters(at["n"] - 1, at["k"] + 1)
+        centres = np.diag([*[1.0] * at["k"], self.distance])
+        points = centres[labels] + self.spread * rng.standard_normal((at["n"] - 1, at["k"] + 1))
+        return np.vstack([points, np.zeros(at["k"] + 1)]), np.append(labels, UNLABELLED)
 
 
 def _around(radii: np.ndarray, rng: np.random.Generator) -> np.ndarray:

@@ -34,10 +34,6 @@ class GowerCode:
         return coded
 
 
-def gower_codes(table: Any) -> np.ndarray:
-    return GowerCode(table).encode(table)
-
-
 def _frame(table: Any) -> pd.DataFrame:
     try:
         frame = pd.DataFrame(table).infer_objects()

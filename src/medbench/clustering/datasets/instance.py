@@ -1,6 +1,5 @@
 """One seeded input, the same for every algorithm."""
 
-import hashlib
 from typing import NamedTuple
 
 import numpy as np
@@ -15,10 +14,6 @@ Source = Generator | Dataset
 class Instance(NamedTuple):
     data: np.ndarray
     truth: np.ndarray | None
-
-
-def seed_of(*parts: object) -> int:
-    return int.from_bytes(hashlib.sha256(repr(parts).encode()).digest()[:16])
 
 
 def identity(source: Source) -> str:
@@ -39,13 +34,25 @@ def draw(source: Source, at: Cell, seed: int) -> Instance:
     values, truth = (
         (source.values, source.labels) if isinstance(source, Dataset) else source.draw(at, rng)
     )
-    rows = rng.choice(len(values), at.n, replace=False)
+    rows = rng.choice(len(values), at["n"], replace=False)
     if isinstance(source, Dataset) and source.is_matrix:
         data = values[np.ix_(rows, rows)]
-    elif is_fixed and at.d:
-        data = values[np.ix_(rows, np.sort(rng.choice(width(source), at.d, replace=False)))]
+    elif is_fixed and "d" in at:
+        data = values[np.ix_(rows, np.sort(rng.choice(width(source), at["d"], replace=False)))]
     else:
         data = values.take(rows, axis=0)
     data = data.astype(np.float64, copy=False)
     data.setflags(write=False)
     return Instance(data, None if truth is None else truth[rows])
+
+
+_latest: dict[tuple[int, Cell, int], Instance] = {}
+
+
+def shared_instance(source: Source, at: Cell, seed: int) -> Instance:
+    """A worker keeps its latest instance, since each of its contenders meets it in turn."""
+    key = id(source), at, seed
+    if key not in _latest:
+        _latest.clear()  # make room first
+        _latest[key] = draw(source, at, seed)
+    return _latest[key]

@@ -6,13 +6,13 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from medbench.clustering.datasets.arrays import as_array
+from medbench.clustering.datasets.data_file import DataFile
 from medbench.clustering.datasets.dataset import Dataset
 from medbench.clustering.datasets.features import choose_features, refuse_totals
 from medbench.clustering.datasets.generators import UNLABELLED
-from medbench.clustering.datasets.gower import gower_codes
 from medbench.clustering.datasets.orlib import read_orlib
-from medbench.clustering.datasets.spec import DataFile
+from medbench.clustering.datasets.points import to_points
+from medbench.clustering.kernels.validation import BadValue
 from medbench.errors import InputError
 from medbench.files import read_text
 from medbench.tables.layout import UnclearHeader
@@ -34,9 +34,13 @@ def read_with_sheet(spec: DataFile, metric: str) -> tuple[Dataset, Sheet | None]
     sheet = _sheet(path, text, spec.header, is_matrix)
     label = sheet.find(spec.label_column) if spec.label_column and not spec.labels else None
     used, left_out = _columns(sheet, spec, label, metric)
-    values = _values(sheet, used, metric)
-    if not is_matrix and not spec.columns and _is_distance_matrix(values):
+    table = _table(sheet, used, metric)
+    if metric not in ("precomputed", "gower") and not spec.columns and _is_distance_matrix(table):
         raise InputError(f"{path.name} looks like a distance matrix; use --metric precomputed")
+    try:
+        values = np.ascontiguousarray(to_points(table, metric, standardise=spec.standardise))
+    except BadValue as error:
+        raise InputError(f"{path.name}, counting its values from 0: {error}") from None
     unused = [f"{sheet.title(j)} ({why})" for j, why in left_out.items()]
     summary = [f"{len(values):,} rows", f"columns used: {_listed([*map(sheet.title, used)])}"]
     summary.append(f"left out: {_listed(unused) or 'none'}")
@@ -46,10 +50,6 @@ def read_with_sheet(spec: DataFile, metric: str) -> tuple[Dataset, Sheet | None]
         labels, words = _labels(*source, spec)
         summary.append(words)
     if spec.standardise:
-        if metric in ("precomputed", "gower"):
-            raise InputError(f"the metric {metric} cannot be standardised")
-        deviations = np.where(np.ptp(values, axis=0) == 0, 1, values.std(axis=0, dtype=float))
-        values = ((values - values.mean(axis=0, dtype=float)) / deviations).astype(values.dtype)
         summary.append("standardised")
     return Dataset(values, labels, "; ".join(summary), is_matrix=is_matrix), sheet
 
@@ -91,25 +91,23 @@ def _columns(
     return used, {j: "labels" if j == label else why for j in sheet.cells.columns.difference(used)}
 
 
-def _values(sheet: Sheet, used: list[int], metric: str) -> np.ndarray:
+def _table(sheet: Sheet, used: list[int], metric: str) -> pd.DataFrame:
     numeric = [j for j in used if metric != "gower" or sheet.is_numeric(j)]
     if metric != "precomputed":
         refuse_totals(sheet, sheet.numbers(numeric, allow_gaps=True))
     numbers = sheet.numbers(numeric, allow_gaps=metric == "gower")
     if metric != "gower":
-        return np.ascontiguousarray(as_array(numbers, metric))
+        return numbers
     typed = {
         j: sheet.cells[j]
         for j in used
         if sheet.cells[j].dtype.kind == "M" or getattr(sheet.cells[j].dtype, "ordered", False)
     }
-    return gower_codes(
-        pd.DataFrame(
-            {
-                j: numbers[j] if j in numbers else typed[j] if j in typed else sheet.words(j)
-                for j in used
-            }
-        )
+    return pd.DataFrame(
+        {
+            j: numbers[j] if j in numbers else typed[j] if j in typed else sheet.words(j)
+            for j in used
+        }
     )
 
 
@@ -136,7 +134,11 @@ def _labels(sheet: Sheet, column: int, spec: DataFile) -> tuple[np.ndarray, str]
         raise sheet.fault(words.index[is_blank], column, "the value is missing")
     words = words.str.removesuffix(".0")
     # The benchmark suites' .labels0 files count from 1, and scikit-learn's methods from 0.
-    usual = ["0"] if re.search(r"\.labels\d", sheet.file) else ["-1"] * bool((words == "0").any())
+    usual = []
+    if re.search(r"\.labels\d", sheet.file):
+        usual = ["0"]
+    elif (words == "0").any():
+        usual = ["-1"]
     is_noise = words.str.casefold().isin(
         [spec.noise_label.casefold()] if spec.noise_label else [*usual, "noise"]
     )
@@ -152,8 +154,8 @@ def _listed(names: list[str]) -> str:
     return ", ".join(names if len(names) <= 16 else [*names[:8], f"… ({len(names):,} in all)"])
 
 
-def _is_distance_matrix(values: np.ndarray) -> bool:
-    if not (values.shape[0] == values.shape[1] > 2 and values.any()):
+def _is_distance_matrix(table: pd.DataFrame) -> bool:
+    if not table.shape[0] == table.shape[1] > 2 or not (values := table.to_numpy(float)).any():
         return False
     tolerance = 1e-3 * np.abs(values).mean()
     return bool(

@@ -13,9 +13,8 @@ BLOCK_BYTES = 2**21
 class Batch:
     def __init__(self, rows: DistanceRows, sample: np.ndarray, work: Work) -> None:
         self._n, self._work = rows.n, work
-        self._to_sample = SampleDistances(
-            rows, sample, work, is_rough=True
-        )  # sampling errs far more
+        # Rough distances will do, since sampling errs far more.
+        self._to_sample = SampleDistances(rows, sample, work, is_rough=True)
         dtype = self._to_sample.dtype
         line = len(sample) * dtype.itemsize
         self._height = min(max(256, BLOCK_BYTES // line), rows.n)

@@ -21,7 +21,7 @@ class Labeller:
         narrow = PACKED_BYTES * (2 if 3 < k <= 2 * FEW else 1)  # found by timing all three ways
         self._is_packed = d * points.itemsize <= narrow and (k > 3 or d < 16)
         self._screens = k > FEW and not self._is_packed
-        self._block = max(512, 2**16 // (d + k * self._screens))
+        self._block = max(512, 2**16 // (d + k if self._screens else d))
         if self._screens:
             # BLAS ranks the places in float32, about their own middle and on their own scale.
             work.use_blas()
@@ -52,7 +52,7 @@ class Labeller:
             return _screened(points, places, centres @ block[0].T, lengths, block[1], own)
 
         def stripe(number: int) -> tuple[np.ndarray, int]:
-            sums, changed = np.zeros((k * iterating, d + 1)), 0
+            sums, changed = np.zeros((k if iterating else 0, d + 1)), 0
             for start in starts[number::count]:  # each block is added while it is still in cache
                 points, own = (
                     self._points[start : start + self._block],

@@ -15,16 +15,15 @@ Pairwise = Callable[[np.ndarray, np.ndarray], float]
 class Metric(NamedTuple):
     fold: int | None = None  # None: SciPy computes the whole matrix
     is_true: bool = False  # it obeys the triangle inequality
-    is_squared: bool = False  # it is the square of a Euclidean distance
     on_directions: bool = False  # points are scaled to one length first
     scipy_name: str = ""
 
 
 METRICS = {
     "euclidean": Metric(EUCLIDEAN, is_true=True),
-    "sqeuclidean": Metric(SQEUCLIDEAN, is_squared=True),
+    "sqeuclidean": Metric(SQEUCLIDEAN),
     "manhattan": Metric(MANHATTAN, is_true=True, scipy_name="cityblock"),
-    "cosine": Metric(SQEUCLIDEAN, is_squared=True, on_directions=True),
+    "cosine": Metric(SQEUCLIDEAN, on_directions=True),
     "gower": Metric(GOWER),
     "precomputed": Metric(is_true=True),  # its triangles are checked where they matter
     "cityblock": Metric(MANHATTAN, is_true=True),
@@ -60,3 +59,30 @@ def scipy_matrix(points: np.ndarray, metric: str | Pairwise) -> np.ndarray:
         i, j = np.argwhere(~((matrix >= 0) & (matrix < np.inf)))[0]
         raise InputError(f"the metric gives {matrix[i, j]} between rows {i} and {j}")
     return matrix
+
+
+def scipy_nearest(data: np.ndarray, medoids: np.ndarray, metric: str) -> np.ndarray:
+    """Each point's nearest medoid, with no kernel. A medoid is always in its own cluster."""
+    from scipy.spatial.distance import cdist
+
+    labels, name = np.empty(len(data), np.int64), METRICS[metric].scipy_name or metric
+    scale, places = scale_of(data, metric), data[medoids]
+    height = 1 + 2**16 // len(medoids)  # of a block that stays in cache
+    for top in range(0, len(data), height):
+        block = data[top : top + height]
+        if metric == "precomputed":
+            distances = block[:, medoids]
+        else:
+            distances = cdist(block, places, name, **scale)
+        labels[top : top + height] = distances.argmin(axis=1)
+    labels[medoids] = np.arange(len(medoids))
+    return labels
+
+
+def scale_of(points: np.ndarray, metric: str | Pairwise) -> dict[str, np.ndarray]:
+    """SciPy's arguments for the metrics that take their scale from the data."""
+    if metric == "seuclidean":
+        return {"V": points.var(axis=0, ddof=1, dtype=float)}
+    if metric == "mahalanobis":
+        return {"VI": np.linalg.inv(np.atleast_2d(np.cov(points.T)))}
+    return {}

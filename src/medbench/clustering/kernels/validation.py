@@ -20,16 +20,18 @@ _BITS = {8: np.uint64, 4: np.uint32}
 _TOP = {8: int(np.float64(LARGEST[8]).view(np.uint64)) >> 32, 4: 0x7F800000}
 
 
+class BadValue(InputError):
+    """The message counts rows and columns from 0."""
+
+
 def checked(data: np.ndarray, metric: str) -> np.ndarray:
     """The data, or a copy that is safe to use: in float64, or without its rounding errors."""
     if metric == "precomputed":
         return _checked_matrix(data)
-    if metric == "gower":  # its encoding has seen to that
-        return data
     if (data := in_safe_precision(data)).itemsize == 8 and _outside(_flat(data), LARGEST[8]):
         _refuse(data, ~(np.abs(data) <= LARGEST[8]), "a coordinate", -LARGEST[8])
     if METRICS[metric].on_directions and not (directed := data.any(axis=1)).all():
-        raise InputError(f"row {directed.argmin()} is all zeros, so it has no cosine distance")
+        raise BadValue(f"row {directed.argmin()} is all zeros, so it has no cosine distance")
     return data
 
 
@@ -59,8 +61,9 @@ def _outside(values: np.ndarray, limit: float | np.floating) -> bool:
 
 def _refuse(data: np.ndarray, is_bad: np.ndarray, what: str, least: float, top: int = 0) -> None:
     i, j = np.unravel_index(is_bad.argmax(), is_bad.shape)
-    hint = "; the metric gower takes missing values" * bool(np.isnan(data[top + i, j]) and least)
-    raise InputError(
+    is_missing_coordinate = np.isnan(data[top + i, j]) and least < 0
+    hint = "; the metric gower takes missing values" if is_missing_coordinate else ""
+    raise BadValue(
         f"cell ({top + i}, {j}) is {data[top + i, j]}: {what} must be finite, "
         f"from {least:g} to {LARGEST[8]:g}{hint}"
     )
@@ -88,10 +91,11 @@ def _checked_matrix(data: np.ndarray) -> np.ndarray:
     for block in blocks:
         differs = abs(data[block] - data[:, block].T) > ROUNDING * data[block] + tolerance
         differs[np.arange(len(block)), block] = data[block, block] > tolerance
-        for place, j in np.argwhere(differs)[:1]:
+        if differs.any():
+            place, j = np.argwhere(differs)[0]
             if (i := block[place]) == j:
-                raise InputError(f"cell ({i}, {i}) is {data[i, i]}: the diagonal must be zero")
-            raise InputError(
+                raise BadValue(f"cell ({i}, {i}) is {data[i, i]}: the diagonal must be zero")
+            raise BadValue(
                 f"the matrix is not symmetric: cell ({i}, {j}) is {data[i, j]} "
                 f"but cell ({j}, {i}) is {data[j, i]}"
             )

@@ -9,28 +9,30 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from medbench.bench.judging.grid import largest_shared, select
-from medbench.bench.stored_run import Results, Slice
+from medbench.bench.schema import Schema
+from medbench.bench.store.stored_run import Slice, StoredRun
 from medbench.bench.study.model import ThreePanels
 from medbench.report.growth_figures import draw_log_log
 from medbench.report.style import Looks, Picture
 from medbench.report.text import exponent, number, plain
 
 
-def reveal(name: str, spec: ThreePanels, results: Results, looks: Looks) -> list[Picture]:
+def three_panels(name: str, spec: ThreePanels, run: StoredRun, looks: Looks) -> list[Picture]:
     """Each panel with its sentence, then all three together. Nothing if the rows are too few."""
-    if spec.experiment not in results.study.experiments:
+    if spec.experiment not in run.study.experiments:
         return []
-    part = next(results.slices(spec.experiment, "n"), None)
+    size = run.schema.size
+    part = next(run.slices(spec.experiment, size), None)
     if not part or not {spec.subject, spec.beside} <= set(part.rows.algorithm):
         return []
     pair = part.rows[part.rows.algorithm.isin([spec.subject, spec.beside])]
-    pair = pair[pair.n <= (largest_shared(pair) or 0)]
-    if select(pair, algorithm=spec.subject).n.nunique() < 3:
+    pair = pair[pair[size] <= (largest_shared(pair, size) or 0)]
+    if select(pair, algorithm=spec.subject)[size].nunique() < 3:
         return []
     panels: dict[str, Callable[[Axes], str]] = {
-        "a beside": lambda axes: _beside(axes, spec, pair, looks),
-        "b own scale": lambda axes: _own_scale(axes, spec, pair, looks),
-        "c log-log": lambda axes: _slopes(axes, spec, part, looks),
+        "a beside": lambda axes: _beside(axes, spec, pair, size, looks),
+        "b own scale": lambda axes: _own_scale(axes, spec, pair, size, looks),
+        "c log-log": lambda axes: _slopes(axes, run.schema, spec, part, looks),
     }
     whole, pictures = Figure(figsize=(12.6, 5), layout="constrained"), []
     grid = whole.subplots(2, 3, height_ratios=[4.3, 0.75])
@@ -45,24 +47,27 @@ def reveal(name: str, spec: ThreePanels, results: Results, looks: Looks) -> list
     return [*pictures, Picture(f"{name} panels", spec.caption, whole)]
 
 
-def _points(axes: Axes, rows: pd.DataFrame, name: str, looks: Looks, unit: float = 1) -> pd.Series:
+def _points(
+    axes: Axes, rows: pd.DataFrame, size: str, name: str, looks: Looks, unit: float = 1
+) -> pd.Series:
     own = select(rows, algorithm=name)
-    axes.plot(own.n, own.seconds / unit, ls="", alpha=0.45, mew=0, **looks[name])
-    return own.groupby("n").seconds.median() / unit
+    axes.plot(own[size], own.seconds / unit, ls="", alpha=0.45, mew=0, **looks[name])
+    return own.groupby(size).seconds.median() / unit
 
 
-def _beside(axes: Axes, spec: ThreePanels, rows: pd.DataFrame, looks: Looks) -> str:
-    medians = {name: _points(axes, rows, name, looks) for name in (spec.beside, spec.subject)}
+def _beside(axes: Axes, spec: ThreePanels, rows: pd.DataFrame, size: str, looks: Looks) -> str:
+    medians = {name: _points(axes, rows, size, name, looks) for name in (spec.beside, spec.subject)}
     lines = [axes.plot(times, **looks[name])[0] for name, times in medians.items()]
     axes.legend(lines, map(plain, medians), loc="upper left")
-    axes.set(xlabel="n", ylabel="time (s)", title="(a) On its neighbour's scale", xlim=0)
+    axes.set(xlabel=size, ylabel="time (s)", title="(a) On its neighbour's scale", xlim=0)
     ratio = medians[spec.beside].iloc[-1] / medians[spec.subject].iloc[-1]
     seen = f"so {spec.subject} hugs zero" if ratio > 5 else "too little to hide any growth"
-    return f"At n = {rows.n.max():,}, {spec.beside} takes {number(ratio, 2)} times as long, {seen}."
+    largest = f"At {size} = {rows[size].max():,}"
+    return f"{largest}, {spec.beside} takes {number(ratio, 2)} times as long, {seen}."
 
 
-def _own_scale(axes: Axes, spec: ThreePanels, rows: pd.DataFrame, looks: Looks) -> str:
-    times = _points(axes, rows, spec.subject, looks, unit=1e-3)
+def _own_scale(axes: Axes, spec: ThreePanels, rows: pd.DataFrame, size: str, looks: Looks) -> str:
+    times = _points(axes, rows, size, spec.subject, looks, unit=1e-3)
     sizes, n = times.index.to_numpy(float), np.linspace(0, times.index[-1])
     (parabola,) = axes.plot(
         n,
@@ -72,10 +77,12 @@ def _own_scale(axes: Axes, spec: ThreePanels, rows: pd.DataFrame, looks: Looks) 
     (line,) = axes.plot(n, times.iloc[0] * n / sizes[0], "--", color="#555555")
     axes.legend(
         [parabola, line],
-        ["the best parabola", "linear in n, from the first size"],
+        ["the best parabola", f"linear in {size}, from the first size"],
         loc="upper left",
     )
-    axes.set(xlabel="n", ylabel="time (ms)", title="(b) The same points on their own scale", xlim=0)
+    axes.set(
+        xlabel=size, ylabel="time (ms)", title="(b) The same points on their own scale", xlim=0
+    )
     more, longer = number(sizes[-1] / sizes[0], 2), number(times.iloc[-1] / times.iloc[0], 2)
     return (
         f"With {more} times the points, {spec.subject} takes {longer} times as long. "
@@ -83,8 +90,8 @@ def _own_scale(axes: Axes, spec: ThreePanels, rows: pd.DataFrame, looks: Looks) 
     )
 
 
-def _slopes(axes: Axes, spec: ThreePanels, part: Slice, looks: Looks) -> str:
-    handles = draw_log_log(axes, part, looks, "seconds")
+def _slopes(axes: Axes, schema: Schema, spec: ThreePanels, part: Slice, looks: Looks) -> str:
+    handles = draw_log_log(axes, schema, part, looks, "seconds")
     low, high = axes.get_ylim()
     axes.set_ylim(low, high * (high / low) ** (0.075 * len(handles)))  # headroom for the legend
     axes.legend(

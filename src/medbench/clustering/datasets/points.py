@@ -1,15 +1,38 @@
-"""Whatever a caller passes as data becomes an array of floats, with nothing lost unnoticed."""
+"""The one route from a file's columns, a frame or an array to what the kernels take."""
 
 from typing import Any
 
 import numpy as np
 
+from medbench.clustering.kernels import validation
 from medbench.errors import InputError
 
 EXACT = 2**53  # whole numbers beyond this have no float of their own
 
 
-def as_array(data: Any, metric: str) -> np.ndarray:
+def to_points(
+    table: Any, metric: str, *, validate: bool = True, standardise: bool = False
+) -> np.ndarray:
+    """Floats, with nothing lost unnoticed: coordinates, Gower's codes, or a square matrix.
+
+    `validate=False` skips the scan for values that would give a wrong answer.
+    """
+    if standardise and metric in ("precomputed", "gower"):
+        raise InputError(f"the metric {metric} cannot be standardised")
+    if metric == "gower":
+        from medbench.clustering.datasets.gower import GowerCode  # spares the others pandas
+
+        return GowerCode(table).encode(table)
+    points = _as_array(table, metric)
+    if standardise:
+        deviations = np.where(np.ptp(points, axis=0) == 0, 1, points.std(axis=0, dtype=float))
+        points = ((points - points.mean(axis=0, dtype=float)) / deviations).astype(points.dtype)
+    if validate:
+        return validation.checked(points, metric)
+    return points if metric == "precomputed" else validation.in_safe_precision(points)
+
+
+def _as_array(data: Any, metric: str) -> np.ndarray:
     """Points or a square matrix, in float32 if it came so, else float64. A flat array is a line."""
     if type(data) is not np.ndarray or data.dtype.char not in "fd" or not data.dtype.isnative:
         data = _converted(data, can_shift=metric in ("euclidean", "sqeuclidean", "manhattan"))
@@ -45,7 +68,7 @@ def _converted(data: Any, can_shift: bool) -> np.ndarray:
             )
         if array.dtype.kind == "c":
             raise TypeError("it is complex")
-        return exact_floats(
+        return _exact_floats(
             array.astype(np.int64) if array.dtype.kind in "mM" else array, can_shift
         )
     except InputError:
@@ -56,7 +79,7 @@ def _converted(data: Any, can_shift: bool) -> np.ndarray:
         ) from None
 
 
-def exact_floats(array: np.ndarray, can_shift: bool) -> np.ndarray:
+def _exact_floats(array: np.ndarray, can_shift: bool) -> np.ndarray:
     """Huge whole numbers, such as times in nanoseconds, are counted from their column's least."""
     floats = array.astype(np.float32 if array.dtype.char in "ef" else float, copy=False)
     if array.dtype.kind not in "iuO" or not array.size or not np.abs(floats).max() >= EXACT:

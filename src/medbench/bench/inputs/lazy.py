@@ -1,0 +1,51 @@
+"""A result that puts off its work is made to do it, so that the work is on the clock."""
+
+import io
+from collections import deque
+from collections.abc import AsyncIterable, Awaitable, Iterable, Sized
+from concurrent.futures import Future
+from functools import cache
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    import asyncio
+
+MOST_RESULTS = 8  # a longer tuple is a collection, and looking through it would add to the time
+
+
+def finish(result: Any) -> None:
+    """Anything that holds its values already is left alone, so this adds no growth of its own."""
+    if isinstance(result, tuple):
+        for each in result if len(result) <= MOST_RESULTS else ():
+            finish(each)
+    elif isinstance(result, Awaitable | AsyncIterable):
+        finish(_event_loop().run_until_complete(_awaited(result)))
+    elif isinstance(result, Future):
+        finish(result.result())
+    elif hasattr(type(result), "__dask_graph__"):
+        result.compute()
+    elif hasattr(type(result), "block_until_ready"):  # JAX
+        result.block_until_ready()
+    elif type(result).__name__ == "LazyFrame" and hasattr(result, "collect"):  # Polars
+        result.collect()
+    elif isinstance(result, Sized | io.IOBase):
+        return
+    elif isinstance(result, Iterable):
+        deque(result, maxlen=0)
+    elif hasattr(type(result), "__array__"):
+        result.__array__()
+
+
+async def _awaited(result: Awaitable[Any] | AsyncIterable[Any]) -> Any:
+    if isinstance(result, Awaitable):
+        return await result
+    async for _ in result:
+        pass
+    return None
+
+
+@cache
+def _event_loop() -> "asyncio.AbstractEventLoop":
+    import asyncio  # slow to import under Valgrind, and seldom needed
+
+    return asyncio.new_event_loop()
