@@ -45,6 +45,12 @@ def orlib(shared):
     return shared / "orlib", optima
 
 
+@pytest.fixture
+def endless():
+    """A budget that no machine uses up, for an audit that ends for some other reason."""
+    return 1_000_000
+
+
 class Medbench:
     """The command, in an empty folder: `start` and `apart` give it a process of its own."""
 

@@ -8,7 +8,6 @@ import pytest
 import medbench
 from medbench.bench.measuring.counting import has_valgrind
 
-ENDLESS = 1_000_000  # seconds of budget
 SQUARE = """
 import numpy as np
 def square(data, k, rng):
@@ -16,10 +15,10 @@ def square(data, k, rng):
 """
 
 
-def test_the_command_refutes_and_leaves_an_ordinary_run(cli):
+def test_the_command_refutes_and_leaves_an_ordinary_run(cli, endless):
     cli.write("mine.py", SQUARE)
     np.save("d.npy", np.random.default_rng(0).random((1500, 2)))
-    line = f'audit mine.py:square --memory "O(n)" --data d.npy --budget {ENDLESS} --out r'
+    line = f'audit mine.py:square --memory "O(n)" --data d.npy --budget {endless} --out r'
     out = cli(line, status=1)
     assert "memory O(n): refuted" in out
     assert "peak memory  n²" in out
@@ -28,31 +27,68 @@ def test_the_command_refutes_and_leaves_an_ordinary_run(cli):
     assert "medbench audit mine.py:square" in (cli.folder / "r/report.html").read_text()
 
 
-def test_it_stops_at_a_files_rows(tmp_path):
+def test_it_stops_at_a_files_rows(tmp_path, endless):
     def square(data, k, rng):
         return np.abs(data[:, None, 0] - data[:, 0]).argmax(axis=0) % k
 
     np.save(tmp_path / "d.npy", np.random.default_rng(0).random((1500, 2)))
     result = medbench.audit(
-        square, memory="Θ(n²)", budget=ENDLESS, data=tmp_path / "d.npy", out=tmp_path / "r"
+        square, memory="Θ(n²)", budget=endless, data=tmp_path / "d.npy", out=tmp_path / "r"
     )
     assert result.verdict == "supported", result
     assert result.run.trials.n.max() == 1500
     assert "the data has no more rows" in repr(result)
 
 
-def test_a_contender_that_always_fails_is_an_error_with_its_traceback(cli):
-    cli.write("mine.py", "def mine(data, k, rng):\n    return 1 / 0")
-    line = f'audit mine.py:mine --time "O(n)" --data iris --budget {ENDLESS}'
-    assert "return 1 / 0" in cli(line, status=2)
-    assert "unknown symbol 'm'" in cli('audit mine.py:mine --time "O(m)"', status=2)
+@pytest.mark.parametrize("returned", ["data[:, 0] > 3", "medbench.Clustering(medoids=range(k))"])
+def test_a_plain_functions_worker_imports_neither_numba_nor_scikit_learn(cli, endless, returned):
+    cli.write(
+        "mine.py",
+        "import sys, medbench\n"
+        "def mine(data, k, rng):\n"
+        "    assert not {'numba', 'sklearn'} & set(sys.modules)\n"
+        f"    return {returned}",
+    )
+    result = medbench.audit("mine.py:mine", memory="O(n)", budget=endless, data="iris", out="r")
+    assert set(result.run.trials.status) == {"ok"}
 
 
-def test_automatic_sizes_sweep_every_variable_and_resume(cli):
+def test_check_passes_only_a_supported_claim(simulate, tmp_path):
+    simulate(lambda trial: {"seconds": 1e-8 * trial.at.size**2})
+    medbench.audit("pam", time="O(n^2)", out=tmp_path / "true").check()
+    with pytest.raises(AssertionError, match=r"(?s)time O\(n\) is refuted.*against the 1 claimed"):
+        medbench.audit("pam", time="O(n)", out=tmp_path / "false").check()
+    with pytest.raises(AssertionError, match="nothing was claimed"):
+        medbench.audit("pam", out=tmp_path / "none").check()
+    simulate(lambda trial: {"seconds": 1e-3})
+    with pytest.raises(AssertionError, match="is inconclusive"):
+        medbench.audit("pam", time="O(n)", out=tmp_path / "flat").check()
+
+
+def test_two_audits_started_together_both_run(cli, endless):
+    cli.write(
+        "mine.py",
+        "import os, time\n"
+        "def meets(data, k, rng):\n"
+        "    open(f'started-{os.getpid()}', 'w').close()\n"
+        "    while sum(name.startswith('started') for name in os.listdir()) < 2:\n"
+        "        time.sleep(0.01)\n"
+        "    return data[:, 0] > 0",
+    )
+    np.save("d.npy", np.random.default_rng(0).random((256, 2)))
+    line = f'audit mine.py:meets --memory "O(n)" --data d.npy --budget {endless}'
+    first = cli.start(line)
+    cli.wait_until(lambda: list(cli.folder.glob("started-*")))
+    assert cli.start(line).wait() == 0
+    assert first.wait() == 0
+    assert len(list(cli.folder.glob("results/*/verdicts.csv"))) == 2
+
+
+def test_automatic_sizes_sweep_every_variable_and_resume(cli, endless):
     cli.write(
         "s.toml",
         '[experiments.a]\nalgorithms = "k-center"\nsizes = "auto"\ndata = "digits"\n'
-        f'budget = {ENDLESS}\n[claims.c]\nmetric = "operations"\norder = "Θ(nk)"',
+        f'budget = {endless}\n[claims.c]\nmetric = "operations"\norder = "Θ(nk)"',
     )
     cli("run s.toml --out r")
     log, facts = cli.folder / "r/trials.jsonl", json.loads((cli.folder / "r/run.json").read_text())

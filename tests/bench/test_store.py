@@ -1,13 +1,14 @@
 import json
 import shutil
 import subprocess
+from contextlib import ExitStack
 
 import pandas as pd
 import pytest
 
 import medbench
 from medbench import InputError
-from medbench.api.problems import problem_of
+from medbench.api.problems import load_study, make_plan, problem_of
 from medbench.bench.store.recording import recording
 
 
@@ -91,3 +92,10 @@ def test_format_2_opens_whole(root, tmp_path):
         pd.testing.assert_frame_equal(pd.read_csv(run.folder / name), pd.read_csv(stored / name))
     assert "return 1 / 0" in run.failures.traceback.iloc[0]
     assert (run.folder / "figures/picture-clusters.png").exists()
+
+
+def test_runs_that_start_in_the_same_second_get_a_folder_each(cli):
+    facts = make_plan(load_study(None, sizes=[10])).facts()
+    with ExitStack() as runs:
+        recorders = [runs.enter_context(recording(None, facts, problem_of)) for _ in range(3)]
+    assert len({recorder.before.folder for recorder in recorders}) == 3

@@ -66,3 +66,13 @@ def test_its_functions_really_run(cli, commands):
     assert set(cli.table("r/trials.csv").status) == {"ok"}
     memory = cli.table("r/fits.csv").query("metric == 'peak_bytes'").set_index("algorithm")
     assert memory.exponent["mine.py:hasty"] < 1.25 < memory.exponent["mine.py:careful"]
+
+
+def test_the_examples_of_the_page_on_audits_run(cli, root):
+    page = (root / "docs/audits.md").read_text()
+    cli.write("mine.py", re.search(r"(?s)```python\n(# mine.py.*?)```", page)[1])
+    lines = re.findall(r"`medbench (audit [^`]*--input [^`]*)`", page)
+    assert len(lines) == 2
+    for number, line in enumerate(lines):
+        cli(f"{line} --at n=5 --out {number}", status=3)  # one size decides nothing
+        assert set(cli.table(f"{number}/trials.csv").status) == {"ok"}

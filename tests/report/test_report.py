@@ -6,6 +6,7 @@ import matplotlib
 import pandas as pd
 
 import medbench
+from medbench.bench.schema import COMMON_MEASURES, Measure
 from medbench.report.quality_figures import pareto_front
 from medbench.report.style import SETTINGS, canvas, legend
 from medbench.report.text import unique_slugs
@@ -107,3 +108,12 @@ def test_the_reference_report_leads_with_figure_3(root, tmp_path):
     assert "reconstruction" in page
     assert "operations_per_iteration" not in page
     assert len(list(tmp_path.glob("run/figures/figure3-*"))) == 4
+
+
+def test_a_new_measure_reaches_the_growth_table_and_the_figures(invented_run, monkeypatch):
+    monkeypatch.setitem(COMMON_MEASURES, "faults", Measure("page faults", int, fitted=True))
+    flags = {"algorithms": [sorted], "input": lambda rows: [0] * rows}
+    run = invented_run(None, lambda trial: {"faults": trial.at["rows"] ** 2}, **flags)
+    run.plot()
+    assert "page faults" in (run.folder / "tables/main-growth-in-rows.md").read_text()
+    assert (run.folder / "figures/main-page-faults.png").exists()

@@ -166,4 +166,4 @@ class Schema:
 
     def describe(self, at: Mapping[str, Any]) -> str:
         """Such as "n = 1,024, k = 3", for a cell or a row."""
-        return ", ".join(f"{name} = {at[name]:,}" for name in self.variables if at.get(name))
+        return ", ".join(f"{name} = {at[name]:,.0f}" for name in self.variables if at.get(name))

@@ -7,6 +7,8 @@ from sklearn.cluster import DBSCAN, AgglomerativeClustering, KMeans
 
 import medbench
 from medbench import InputError
+from medbench.clustering.contenders import runner
+from medbench.clustering.contenders.job import Job, assigned
 
 
 def test_random_labels_are_not_as_good_as_pam(race, cases):
@@ -91,3 +93,21 @@ def test_d_is_an_axis(race):
     rows = race({"mine": counts_cells}, {"c": claim}, d=[2, 4, 8, 16], replicates=3)
     assert (rows.operations == 60 * rows.d).all()
     assert race.last.verdicts.verdict[0] == "supported"
+
+
+def test_lazy_labels_are_computed_within_the_call():
+    class Later:
+        def __array__(self, dtype=None, copy=None):
+            return np.arange(3)
+
+    for lazy in (Later(), iter(range(3)), medbench.Clustering(labels=Later())):
+        assert type(runner._computed(lazy).labels) is np.ndarray
+
+
+@pytest.mark.parametrize("metric", ["euclidean", "manhattan", "cosine", "mahalanobis"])
+def test_points_are_assigned_alike_with_and_without_the_kernels(metric):
+    points, found = np.random.default_rng(0).normal(size=(900, 3)), medbench.Clustering()
+    found.medoids, found.operations = np.arange(100), 0
+    one, other = (assigned(found, Job(points, 100, 0, metric, 1, uses)) for uses in (True, False))
+    assert np.array_equal(one.labels, other.labels)
+    assert one.operations == other.operations == 90_000

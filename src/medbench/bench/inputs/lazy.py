@@ -18,12 +18,13 @@ def finish(result: Any) -> None:
     if isinstance(result, tuple):
         for each in result if len(result) <= MOST_RESULTS else ():
             finish(each)
-    elif isinstance(result, Awaitable | AsyncIterable):
-        finish(_event_loop().run_until_complete(_awaited(result)))
-    elif isinstance(result, Future):
-        finish(result.result())
     elif hasattr(type(result), "__dask_graph__"):
         result.compute()
+    elif isinstance(result, Awaitable | AsyncIterable):
+        if (value := _event_loop().run_until_complete(_awaited(result))) is not result:
+            finish(value)
+    elif isinstance(result, Future):
+        finish(result.result())
     elif hasattr(type(result), "block_until_ready"):  # JAX
         result.block_until_ready()
     elif type(result).__name__ == "LazyFrame" and hasattr(result, "collect"):  # Polars

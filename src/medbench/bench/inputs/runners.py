@@ -46,6 +46,8 @@ class MadeInputRunner(Runner):
         """Each call has a seed of its own, and every contender meets them in the same order."""
         key = task.input_seed, purpose
         self._calls[key] += 1
+        if hasattr(self._maker, "cache_clear"):  # or it would hand out an input that was changed
+            self._maker.cache_clear()
         return make(self._maker, task.at, seed_of(*key, self._calls[key]))
 
 
@@ -70,8 +72,7 @@ class FunctionRunner(MadeInputRunner):
         if purpose == "warm-up":
             how = "its input is one argument, unless it is a tuple, which is spread"
             require_arguments(self._function, arguments, options, how)
-        for cache in self._caches:
-            cache.cache_clear()
+        misses = {cache: cache.cache_info().misses for cache in self._caches}
 
         def call() -> None:
             results.append(self._function(*arguments, **options))  # it is freed off the clock
@@ -82,6 +83,10 @@ class FunctionRunner(MadeInputRunner):
         finally:
             arguments.clear()
             results.clear()
+        for cache in self._caches:
+            # One that a call adds to depends on the input. Others hold things such as a model.
+            if cache.cache_info().misses > misses[cache]:
+                cache.cache_clear()
         gc.collect()  # or the inputs of earlier calls pile up, and a later call pays to free them
         if purpose == "warm-up":
             self._caches = _own_caches(self._function)

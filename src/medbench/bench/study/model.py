@@ -173,7 +173,9 @@ class Study(Model):
         )
 
     def changed(self, **parts: object) -> Self:
-        return self.validated(dict(self) | parts)
+        return self.validated(
+            {name: getattr(self, name) for name in type(self).model_fields} | parts
+        )
 
     def contenders(self) -> dict[str, Contender]:
         """Those that some experiment uses."""

@@ -1,0 +1,185 @@
+"""Real runs on a maker's inputs. They judge memory and counts, which load cannot change."""
+
+import numpy as np
+import pytest
+
+import medbench
+from medbench import InputError
+from medbench.bench.measuring.counting import has_valgrind
+
+MINE = """
+import sys
+import numpy as np
+
+class Table:
+    def __init__(self, rows, columns):
+        self.rows, self.columns = rows, columns
+
+def table(rows, columns, rng, depth=2, low=0):
+    assert not {"numba", "sklearn"} & set(sys.modules)
+    return Table(rows, columns), depth
+
+def fill(made, depth, copies=1):
+    assert isinstance(made, Table)
+    return np.ones((made.rows, made.columns, depth, copies))
+
+def square(made, depth):
+    return np.ones((made.rows, made.columns, made.columns))
+"""
+STUDY = """
+[algorithms]
+fill = { function = "mine.py:fill", options = { copies = 3 } }
+
+[experiments.main]
+input = "mine.py:table"
+algorithms = ["fill", "mine.py:square"]
+sizes = [64, 128, 256, 512]
+columns = [16, 32, 64, 128]
+replicates = 3
+
+[claims.fill]
+algorithm = "fill"
+metric = "peak_bytes"
+order = "Θ(rows columns)"
+expected = "supported"
+
+[claims.square]
+algorithm = "mine.py:square"
+metric = "peak_bytes"
+order = "O(rows columns)"
+expected = "refuted"
+
+[claims.ratio]
+algorithm = "mine.py:square"
+baseline = "fill"
+statistic = "ratio"
+metric = "peak_bytes"
+where = { rows = "largest", columns = 128 }
+above = 20
+expected = "supported"
+
+[figures.panels]
+experiment = "main"
+subject = "fill"
+beside = "mine.py:square"
+"""
+
+
+def test_a_study_runs_plots_checks_and_compares(cli):
+    (cli.folder / "study").mkdir()
+    cli.write("study/mine.py", MINE)
+    cli.write("study/s.toml", STUDY)
+    assert "exponents in columns" in cli("run study/s.toml --out r")
+    trials = cli.table("r/trials.csv")
+    assert [*trials.columns[3:7]] == ["rows", "columns", "depth", "replicate"]
+    assert "cost" not in trials
+    own = trials[trials.algorithm == "fill"]
+    assert (own.peak_bytes >= 8 * own.rows * own["columns"] * 2 * 3).all()
+    cli.write("study/mine.py", "raise SystemExit")  # reading a run runs no code
+    cli("check r"), cli("plot r")
+    assert (cli.folder / "r/figures/panels-panels.png").exists()
+    assert "Regressions: none" in cli("compare r r")
+    assert str(cli.folder) not in (cli.folder / "r/run.json").read_text()
+
+
+def test_flags_alone_make_a_study_that_resumes(cli):
+    cli.write("mine.py", MINE)
+    line = (
+        "run --algorithms mine.py:fill --input mine.py:table --sizes 5,9 --at columns=2,3 --out r"
+    )
+    cli(line + " --replicates 1")
+    assert {(row["rows"], row["columns"]) for row in cli.rows("r")} == {
+        (5, 2),
+        (5, 3),
+        (9, 2),
+        (9, 3),
+    }
+    assert "--at columns=2,3" in medbench.load("r").facts.command
+    assert "after 4 already done" in cli(line + " --replicates 1")
+
+
+def test_an_audit_of_a_fitted_models_method(tmp_path):
+    from sklearn.neighbors import NearestCentroid
+
+    model = NearestCentroid().fit(np.eye(4), [0, 0, 1, 1])
+    result = medbench.audit(
+        model.predict,
+        input=lambda n, rng: rng.random((n, 4)),
+        memory="O(n)",
+        sizes=[8000, 16_000, 32_000, 64_000, 128_000],
+        out=tmp_path,
+    )
+    result.check()
+
+
+@pytest.mark.skipif(not has_valgrind(), reason="Valgrind is not installed")
+def test_the_makers_instructions_are_not_counted(tmp_path):
+    def numbers(n):
+        sum(range(n * n))
+        return range(20 * n)
+
+    experiment = {
+        "input": numbers,
+        "algorithms": [sum],
+        "sizes": [25, 50, 100, 200],
+        "replicates": 3,
+    }
+    claim = {"metric": "instructions", "statistic": "exponent", "at_least": 0.8, "at_most": 1.3}
+    run = medbench.run({"experiments": {"a": experiment}, "claims": {"c": claim}}, tmp_path)
+    assert run.verdicts.verdict[0] == "supported"
+
+
+def numbers(n, rng):
+    return rng.random(n)
+
+
+def other_numbers(n, rng):
+    return rng.normal(size=n)
+
+
+def test_compare_finds_a_regression_and_refuses_other_inputs(invented_run):
+    def run(name, maker, exponent):
+        def measure(trial):
+            return {"seconds": 1e-8 * trial.at.size**exponent * (1 + 0.01 * trial.replicate)}
+
+        return invented_run(None, measure, name, algorithms=[sorted], input=maker)
+
+    old = run("old", numbers, 1)
+    changes, _ = old.compare(run("new", numbers, 2), 1.3)
+    assert {change.outcome for change in changes} == {"regression"}
+    with pytest.raises(InputError, match="another maker"):
+        old.compare(run("other", other_numbers, 1), 1.3)
+    with pytest.raises(InputError, match="different kinds of input"):
+        old.compare(invented_run(None, lambda _: {}, "clustering", algorithms=["pam"]), 1.3)
+
+
+@pytest.mark.parametrize("name", ["size", "cost", "iterations", "noise", "k", "index", "scale"])
+def test_a_variable_may_share_its_name_with_clustering_or_pandas(invented_run, name):
+    def measure(trial):
+        return {"seconds": 1e-8 * trial.at[name] ** 2 * trial.at["n"]}
+
+    experiment = {"input": eval(f"lambda {name}, n: 0"), "algorithms": [sorted], "n": [1, 2, 4, 8]}
+    claim = {"metric": "seconds", "order": f"O(n {name})"}
+    run = invented_run({"experiments": {"a": experiment}, "claims": {"c": claim}}, measure)
+    assert run.verdicts.verdict[0] == "refuted"
+    assert f"exponents in {name}" in repr(run)
+    assert run.fits.query("variable == @name")[name].isna().all()
+
+
+@pytest.mark.parametrize(
+    ("experiments", "message"),
+    [
+        ({"a": {"input": lambda n, seconds: 0}}, "uses the name seconds itself"),
+        ({"a": {"input": numbers, "length": 3}}, "unknown key length; the variables .* are n"),
+        ({"a": {"input": numbers, "n": 3}}, "give the values of n as sizes"),
+        ({"a": {"input": numbers, "sizes": "auto", "sweep": "k"}}, "unknown variable 'k'"),
+        ({"a": {"input": 3}}, "input is a function"),
+        ({"a": {"input": numbers}, "b": {}}, "each must have one"),
+        ({"a": {"input": numbers}, "b": {"input": lambda v: 0}}, "both n and v"),
+    ],
+)
+def test_a_slip_is_named(tmp_path, experiments, message):
+    experiments = {name: each | {"algorithms": [sorted]} for name, each in experiments.items()}
+    with pytest.raises(InputError, match=message):
+        medbench.run({"experiments": experiments}, tmp_path / "r")
+    assert not (tmp_path / "r").exists()

@@ -1,0 +1,123 @@
+"""Schedules on a simulated machine, whose clock moves only by what its trials take."""
+
+import math
+
+import numpy as np
+import pytest
+
+import medbench
+from medbench.api.problems import load_study
+from medbench.bench.schedules.listed import ListedSchedule
+from medbench.bench.schema import Cell, Trial
+
+
+def words(n, length, rng, alphabet=26, skew=0.5): ...
+
+
+def graph(v, e): ...
+
+
+@pytest.fixture
+def audit(simulate, tmp_path, monkeypatch):
+    """Audit code whose call takes `seconds(**at)`. Its report is left out, to save time."""
+    monkeypatch.setattr(medbench.Run, "plot", lambda run: run.folder)
+
+    def run(seconds, maker, more=lambda **at: {}, **flags):
+        rng = np.random.default_rng(0)
+
+        def model(trial):
+            return {"seconds": seconds(**trial.at) * rng.lognormal(0, 0.02)} | more(**trial.at)
+
+        run.simulation = simulate(model)
+        out = tmp_path / str(len(list(tmp_path.iterdir())))
+        return medbench.audit(sorted, input=maker, out=out, **flags)
+
+    return run
+
+
+@pytest.mark.parametrize(
+    ("order", "seconds", "verdict"),
+    [
+        ("O(n^2 length)", lambda n, length, **_: 3e-8 * n * n * length, "supported"),
+        ("O(n length)", lambda n, length, **_: 3e-8 * n * n * length, "refuted"),
+        ("O(n^2 length)", lambda n, length, **_: 3e-9 * n * n * length**2, "refuted"),
+        ("O(n)", lambda n, length, **_: 3e-8 * n * length**2, "supported"),  # length is held
+        ("O(length)", lambda n, length, **_: 3e-8 * n * length, "refuted"),  # n never is
+        ("O(n alphabet)", lambda n, alphabet, **_: 1e-9 * n * alphabet**2, "refuted"),
+    ],
+)
+def test_orders_over_a_makers_variables(audit, order, seconds, verdict):
+    assert audit(seconds, words, time=order).verdict == verdict
+
+
+def test_a_sum_is_told_from_a_product(audit):
+    assert audit(lambda v, e: 1e-7 * (v + e), graph, time="O(v + e)").verdict == "supported"
+    assert audit(lambda v, e: 1e-8 * v * e, graph, time="O(v + e)").verdict == "refuted"
+
+
+def test_variables_are_held_unless_they_are_named(audit):
+    def levels(**flags):
+        trials = audit(lambda n, **_: 1e-6 * n, words, **flags).run.trials
+        return {name: set(trials[name].dropna()) for name in ("length", "alphabet", "skew")}
+
+    assert levels(time="O(n)") == {"length": {8}, "alphabet": {26}, "skew": set()}
+    assert levels(time="O(n)", at={"length": 100})["length"] == {100}
+    assert levels(time="O(n alphabet)")["alphabet"] > {26, 52, 104, 208}
+    unclaimed = levels()
+    assert len(unclaimed["length"]) > 4
+    assert unclaimed["alphabet"] == {26}
+
+
+@pytest.mark.parametrize("budget", [5, 12, 60])
+@pytest.mark.parametrize(
+    "seconds",
+    [
+        lambda v, e: 1e-7 * (v + e),
+        lambda v, e: 1e-9 * v**3,
+        lambda v, e: 0.4,
+        lambda v, e: 1e-6 * v if v < 5000 else math.inf,
+    ],
+)
+def test_the_budget_is_kept(audit, budget, seconds):
+    audit(seconds, graph, time="O(v + e)", budget=budget)
+    assert 0 < audit.simulation.now <= budget + 1e-9
+
+
+def test_a_first_call_that_hangs_gets_the_budget_and_no_more(audit):
+    with pytest.raises(medbench.CodeError, match="raise --budget"):
+        audit(lambda v, e: math.inf, graph, time="O(v + e)", budget=12)
+    assert audit.simulation.now == pytest.approx(12)
+
+
+def test_a_maker_that_outgrows_its_target_ends_the_sizes_in_time(audit):
+    def making(v, e):
+        return {"preparing_spent": 1e-12 * v**3}
+
+    result = audit(lambda v, e: 1e-7 * v, graph, making, time="O(v)")
+    assert set(result.run.trials.status) == {"ok"}
+    assert result.verdict == "supported"
+
+
+def test_a_maker_that_never_returns_from_the_impossible_spoils_nothing(audit):
+    def making(v, e):
+        return {"preparing_spent": math.inf if e > 10 * v else 1e-4}
+
+    assert audit(lambda v, e: 1e-7 * (v + e), graph, making, time="O(v + e)").verdict == "supported"
+
+
+def test_sizes_stop_short_of_the_limit_on_memory(audit):
+    result = audit(lambda v, e: 1e-7 * v, graph, lambda v, e: {"footprint": 8 * v * v}, time="O(v)")
+    assert result.run.trials.v.max() == 16_384  # 2.1 GB
+    assert "too much memory" in repr(result)
+
+
+def test_the_forecast_of_listed_sizes_follows_the_curve(simulate):
+    simulation = simulate(lambda trial: {"seconds": 6 * (trial.at.size / 100) ** 2})
+    trials = [Trial("main", "pam", Cell(n=n, k=3), 0) for n in (100, 200, 800)]
+    study = load_study(None, algorithms=["pam"])
+    schedule = ListedSchedule(study, trials, simulation, [], simulation.clock)
+    rows = schedule.run()
+    assert [next(rows)["n"], next(rows)["n"]] == [100, 200]
+    share, words = schedule.progress()
+    assert share == pytest.approx(30 / (30 + 384), rel=0.01)
+    assert words.startswith("2/3 trials, about 5:")
