@@ -87,7 +87,7 @@ def main():
     found = []
     for condition in options.conditions:
         with (
-            neighbours(os.cpu_count() * (condition == "bursts")),
+            neighbours(os.cpu_count() if condition == "bursts" else 0),
             ProcessPoolExecutor(options.jobs) as pool,
         ):
             found += pool.map(partial(audit, options, condition), programs)

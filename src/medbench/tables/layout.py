@@ -175,20 +175,21 @@ def _is_header(row: Cells, rest: list[Cells], numeric: list[int]) -> bool:
     low, high = np.fmin.reduce(below), np.fmax.reduce(below)
     words = [j for j in range(len(row)) if j not in numeric and any(each[j] for each in rest)]
     shapes = [[re.sub(r"\d+", "0", each[j]) for each in (row, *rest)] for j in words]
-    signs = (
-        int(is_run[0] and is_run[1:].mean() < 0.1)
-        + int(is_whole[0] and len(rest) > 2 and not is_whole[1:].any())
-        + int(
-            len(rest) > 7
-            and np.mean((own < low - (high - low) / 4) | (own > high + (high - low) / 4)) > 0.8
-        )
-        + any(
-            not shape[0] or (len(set(shape[1:])) == 1 and shape[0] != shape[1] and "0" in shape[1])
-            for shape in shapes
-        )
+    is_outside = (own < low - (high - low) / 4) | (own > high + (high - low) / 4)
+    has_other_words = any(
+        not shape[0] or (len(set(shape[1:])) == 1 and shape[0] != shape[1] and "0" in shape[1])
+        for shape in shapes
+    )
+    signs = np.count_nonzero(
+        [
+            is_run[0] and is_run[1:].mean() < 0.1,
+            is_whole[0] and len(rest) > 2 and not is_whole[1:].any(),
+            len(rest) > 7 and is_outside.mean() > 0.8,
+            has_other_words,
+        ]
     )
     if signs == 0 or (signs > 1 and (words or len(own) > 2)):
-        return signs > 0
+        return bool(signs)
     raise UnclearHeader(
         f"its first row ({', '.join(row[:4])}) may be a header or data; "
         "settle it with --header or --no-header"

@@ -30,7 +30,7 @@ def levels_of(sizes: np.ndarray, values: np.ndarray, machines: np.ndarray | None
         logs, freedom = _equalise(logs, group, machine), max(0, freedom - machine.max())
     centres = _medians(logs, group)
     ordered, starts = logs[np.lexsort((logs, group))], counts.cumsum() - counts
-    lowest = ordered[np.column_stack([starts, starts + (counts > 1)])]
+    lowest = ordered[np.column_stack([starts, np.where(counts > 1, starts + 1, starts)])]
     limit = HUBER * _scale(logs, group, centres)
     if not limit > 0:
         return Levels(distinct, centres, counts, 0.0, freedom, lowest)

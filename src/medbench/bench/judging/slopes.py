@@ -2,7 +2,7 @@
 
 A measure is a fixed cost, plus work times the cost of a unit of work. That unit cost drifts with
 size, and mostly upwards. So the exponent is bounded below by a rise too great for drift, and
-bounded above by the slope at the top, once the work has been seen to dominate.
+bounded above by the slope at the largest sizes, once the work has been seen to dominate.
 """
 
 from typing import NamedTuple
@@ -78,7 +78,7 @@ def _over(work: np.ndarray, steps: int, width: float) -> float:
 
 
 def _typical(levels: Levels, drift: Drift) -> tuple[np.ndarray, float]:
-    """The level of each size, and the error of those at the top."""
+    """The level of each size, and the error of those at the largest sizes."""
     if not levels.freedom:
         return levels.logs, max(2 * drift.noise, _roughness(levels))
     if not drift.hides_growth or levels.weights.max() > MANY:

@@ -123,7 +123,7 @@ def _move(
     for medoid in medoids:
         distances = segment(rows, medoid, np.int64(0), buffer)
         for j in range(rows.n):
-            direction[j] -= 0.3 * (distances[j] < prices[j])
+            direction[j] -= 0.3 if distances[j] < prices[j] else 0.0
     for j in range(rows.n):
         norm += direction[j] * direction[j]
     if norm < 1e-12:

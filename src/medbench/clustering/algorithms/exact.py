@@ -148,7 +148,7 @@ class BranchAndBound:
         """
         candidates, groups, popularity = ascent.candidates, ascent.groups, ascent.popularity
         is_settled = (groups > 0) & (np.bincount(groups)[groups] == 1)
-        place = (np.abs(popularity - 0.5) + is_settled).argmin()
+        place = np.where(is_settled, np.inf, np.abs(popularity - 0.5)).argmin()
         peers = np.flatnonzero(groups == groups[place])
         peers = peers[
             self._rows.values[candidates[place], candidates[peers]].argsort(kind="stable")

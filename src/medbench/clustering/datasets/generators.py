@@ -22,7 +22,9 @@ class Generator(BaseModel):
 
 def _equal_clusters(n: int, count: int) -> np.ndarray:
     """Sorted labels; the first clusters take the remainder."""
-    return np.repeat(np.arange(count), n // count + (np.arange(count) < n % count))
+    sizes = np.full(count, n // count)
+    sizes[: n % count] += 1
+    return np.repeat(np.arange(count), sizes)
 
 
 class Table5(Generator):

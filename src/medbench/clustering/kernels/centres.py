@@ -98,7 +98,8 @@ def _point_by_point(points: np.ndarray, places: np.ndarray, labels: np.ndarray) 
                     min(three[lane], nearest),
                     first + lane if three[lane] < nearest else found,
                 )
-        changed, labels[j] = changed + (labels[j] != found), found
+        changed += labels[j] != found
+        labels[j] = found
     return changed
 
 
@@ -166,7 +167,8 @@ def _screened(
                 distance = between(points[j], places[label], SQEUCLIDEAN)
                 if distance < nearest:
                     nearest, found[j] = distance, label
-        changed, labels[j] = changed + (labels[j] != found[j]), found[j]
+        changed += labels[j] != found[j]
+        labels[j] = found[j]
     return changed
 
 

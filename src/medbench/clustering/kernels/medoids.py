@@ -76,7 +76,10 @@ def _add_pairs_in_place(
 
 @reduction
 def _add_four_rows(matrix: np.ndarray, labels: np.ndarray, top: int, totals: np.ndarray) -> int:
-    """Pair four points with every later point of their clusters. Other points are masked out."""
+    """Pair four points with every later point of their clusters.
+
+    Other points are multiplied by zero, which keeps the loop free of branches.
+    """
     rows = matrix[top : top + 4]
     own_a, own_b, own_c, own_d = labels[top], labels[top + 1], labels[top + 2], labels[top + 3]
     sum_a = sum_b = sum_c = sum_d = 0.0

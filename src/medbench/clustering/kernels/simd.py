@@ -47,7 +47,7 @@ def flip_square(_: Any, matrix: Any, source: Any, target: Any, stride: Any) -> A
             for top in (number for number in range(SQUARE) if not number & bit):
                 pair = lines[top], lines[top + bit]
                 for half in (0, bit):
-                    picks = [(j & ~bit) + half + SQUARE * bool(j & bit) for j in range(SQUARE)]
+                    picks = [(j & ~bit) + half + (SQUARE if j & bit else 0) for j in range(SQUARE)]
                     mask = ir.Constant(ir.VectorType(ir.IntType(32), SQUARE), picks)
                     lines[top + half] = builder.shuffle_vector(*pair, mask)
         for number in range(SQUARE):

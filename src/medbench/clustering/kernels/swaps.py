@@ -120,7 +120,7 @@ def enter_swap(distances: np.ndarray, cache: SwapCache, slot: int, near: np.ndar
     for j in range(len(distances)):
         distance, best = distances[j], nearest[j]
         leaving[j] = distance
-        labels[j] += (slot - labels[j]) * (distance < best)
+        labels[j] += (slot - labels[j]) * (distance < best)  # an `if` would be a masked store
         nearest[j], second[j] = min(best, distance), min(second[j], max(best, distance))
     for at in range(lost):
         labels[near[at]], nearest[near[at]], second[near[at]] = 0, np.inf, np.inf
