@@ -59,7 +59,11 @@ def test_in_python_it_is_raised(tmp_path, endless):
         ("mine.py:nonsense", "labels must be"),
         ("mine.py:one_argument", "it takes (graph), but without --input"),
         ("mine.py:one_argument --input mine.py:broken", "return 1 / 0"),
-        ("mine.py:one_argument --input mine.py:pair", "a tuple, which is spread"),
+        ("mine.py:one_argument --input mine.py:broken", "its input could not be made"),
+        ("pam --at n=20,40", "takes one value"),
+        ("pam --largest-size 5", "no size is small enough"),
+        ("--command './absent {data} | wc -l'", "status 127"),
+        ("mine.py:one_argument --input mine.py:pair", "tuple is spread over 2"),
         ("mine.py:one_argument --input mine.py:absent", "has no 'absent'"),
         ("mine.py:one_argument --input mine.py:constant", "needs a parameter for the size"),
         ("mine.py:one_argument --input points.csv", "written file.py:name"),
@@ -108,6 +112,7 @@ def failing(where, exponent=1, **failure):
     [
         (failing(lambda at: at.size < 100), 0),  # it needs enough points
         (failing(lambda at: at.size > 5000), 2),
+        (failing(lambda at: 64 <= at.size <= 512), 2),
         (failing(lambda at: at["k"] > 3), 2),
         (failing(lambda at: at["k"] > 100), 0),  # k had grown enough by then
         (failing(lambda at: at.size > 2000, exponent=2), 1),  # a refutation stands

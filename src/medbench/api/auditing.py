@@ -162,16 +162,21 @@ def _require_that_it_ran(run: Run) -> None:
 def _blocking_failures(run: Run) -> pd.DataFrame:
     """Those that stand in the way of a verdict, and are the code's own fault.
 
-    Code may fail on inputs that are too small for it, and any code meets medbench's limits on time
-    and memory at some size. A refutation stands whatever happened beyond it.
+    Code may fail until its input is large enough, and any code meets medbench's limits on time and
+    memory at some size. Another variable may be grown past what makes sense, such as more edges
+    than a graph can have. A refutation stands whatever else happened.
     """
-    trials, verdict = run.logged, _least_favourable(run)
-    sizes, is_ok = trials[run.schema.size], trials.status == "ok"
-    if not is_ok.any():  # the largest of the first sweep's failures is least likely due to size
-        return trials[sizes == sizes.max()]
+    schema, verdict = run.schema, _least_favourable(run)
+    trials, working_sizes = run.logged, run.rows_of(EXPERIMENT)[schema.size]
+    sizes = trials[schema.size]
+    if working_sizes.empty:  # the failure at the largest size is the least likely to be due to size
+        failed = trials[trials.status != "ok"]
+        return failed.sort_values(schema.size, ascending=False, kind="stable")
+    if verdict == "refuted":
+        return trials[:0]
     raised = (trials.status == "error") & trials.out_of_memory.isna()
-    if verdict == "inconclusive":
-        return trials[raised & (sizes >= sizes[is_ok].min())]
-    if verdict is None:
-        return trials[raised & (sizes > sizes[is_ok].max())]
-    return trials[:0]
+    is_blocking = raised & (sizes >= working_sizes.min())
+    if verdict != "inconclusive":
+        others = run.grid[schema.other_axes(schema.size)]
+        is_blocking &= (others == others.iloc[0]).all(axis=1)  # as in the first trial
+    return trials[is_blocking]

@@ -96,7 +96,10 @@ def _rows(
 ) -> Iterator[Row]:
     before, earlier = recorder.before, recorder.before.rows()
     schedules = _schedules(plan, executor, before, earlier, began)
-    work = " and ".join(schedule.description for schedule in schedules) or "0 trials"
+    if not schedules:
+        progress.say(f"{before.folder} holds this run, finished, so nothing is measured again.")
+        return
+    work = " and ".join(schedule.description for schedule in schedules)
     resumed = f", after {len(earlier):,} already done" if earlier else ""
     progress.say(f"{plan.study.title}: {work} into {before.folder}{resumed}")
     for schedule in schedules:

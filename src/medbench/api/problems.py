@@ -16,7 +16,7 @@ from medbench.errors import InputError, unknown
 from medbench.files import PACKAGE
 
 Described = str | os.PathLike[str] | Mapping[str, Any] | None
-NOT_OF_THE_GRID = {*loading.STUDY_FLAGS, "gap", "budget", "experiments"}  # flags
+NOT_OF_THE_GRID = {*loading.STUDY_FLAGS, "gap", "budget", "largest_size", "experiments"}  # flags
 
 
 def problem_of(content: Content) -> Problem:

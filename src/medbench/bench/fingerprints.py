@@ -25,11 +25,11 @@ def fingerprint(code: Code) -> str:
 
 
 def command_fingerprint(code: Code) -> str:
-    """Of a command's words and its installed program, which may differ on a Dask worker."""
+    """Of a command's words and its installed programs, which may differ on a Dask worker."""
     if not (words := code.command_words):
         return ""
-    program = shutil.which(words[0])
-    return _digest([Path(program)] if program else [], repr(words).encode())
+    found = [shutil.which(code.home / name if "/" in name else name) for name in code.programs]
+    return _digest(map(Path, filter(None, found)), repr(words).encode())
 
 
 def local_files(code: Code) -> list[Path]:
@@ -37,7 +37,7 @@ def local_files(code: Code) -> list[Path]:
     home, module = code.home, code.location[0]
     # Any other argument of a command may be a file that it writes.
     named = [*code.files, *(word for word in code.command_words if word.lower().endswith(SCRIPTS))]
-    named += [program for program in code.command_words[:1] if not Path(program).is_absolute()]
+    named += [program for program in code.programs if not Path(program).is_absolute()]
     found = [home / name for name in named if os.path.isfile(home / name)]  # noqa: PTH113 (never raises)
     if module.endswith(".py"):
         folder = (home / module).parent

@@ -13,12 +13,12 @@ from medbench.bench.fingerprints import SCRIPTS
 from medbench.bench.problem import Problem
 from medbench.bench.study.base import Content
 from medbench.bench.study.contender import command_name, is_code, name_of
-from medbench.bench.study.model import Study
+from medbench.bench.study.model import AUTOMATIC_KEYS, Study
 from medbench.errors import InputError, unknown
 from medbench.files import read_text
 
 STUDY_FLAGS = ("seed", "timeout", "threads")
-EXPERIMENT_FLAGS = ("algorithms", "replicates", "budget")
+EXPERIMENT_FLAGS = ("algorithms", "replicates", "budget", "largest_size")
 SECTIONS = ("data", "algorithms", "experiments", "claims", "figures")
 DOTTED = r"[^\W\d]\w*(\.[^\W\d]\w*)*"
 PYTHON_NAME = re.compile(rf"(.+\.py|[\w.-]+):{DOTTED}")
@@ -97,10 +97,13 @@ def _override(problem: Problem, content: Content, written: Study, flags: Content
     known = {*STUDY_FLAGS, *EXPERIMENT_FLAGS, *axis_keys, *problem.flags, "at", "experiments"}
     if strangers := sorted(flags.keys() - known):
         raise unknown("setting", strangers[0], sorted(known))
-    for name, levels in flags.get("at", {}).items():
+    if not isinstance(at := flags.get("at", {}), dict):
+        raise InputError('at gives values by variable, as in {"length": 100}')
+    for name, levels in at.items():
         if name not in schema.axes:
             raise unknown("variable", name, schema.axes)
-        flags = flags | {schema.axes[name].key: levels}
+        if name != schema.size:
+            flags = flags | {schema.axes[name].key: levels}
     content |= {name: flags[name] for name in STUDY_FLAGS if name in flags}
     if chosen := flags.get("experiments"):
         _narrow(content, written, chosen)
@@ -108,13 +111,24 @@ def _override(problem: Problem, content: Content, written: Study, flags: Content
         if "sizes" in flags:
             experiment["more_sizes"] = {}
             if flags["sizes"] != "auto":
-                experiment |= {"budget": None, "sweep": None}
+                experiment |= dict.fromkeys(AUTOMATIC_KEYS)
         if "algorithms" in flags:
             kept, more = flags["algorithms"], experiment.get("more_sizes", {})
             experiment["more_sizes"] = {name: more[name] for name in more if name in kept}
         experiment |= {key: flags[key] for key in (*EXPERIMENT_FLAGS, *axis_keys) if key in flags}
+        if schema.size in at:
+            experiment["smallest_size"] = _starting_size(experiment, schema.size, at[schema.size])
         problem.override(content, experiment, flags)
         _declare(problem, content, experiment, Path())
+
+
+def _starting_size(experiment: Content, size: str, levels: Any) -> Any:
+    first, *others = levels if isinstance(levels, list) and levels else [levels]
+    if others or experiment.get("sizes") != "auto":
+        raise InputError(
+            f"--at {size}= takes one value, where automatic sizes start; list several with --sizes"
+        )
+    return first
 
 
 def _narrow(content: Content, written: Study, chosen: list[str]) -> None:
@@ -143,12 +157,9 @@ def _declare(problem: Problem, content: Content, experiment: Content, home: Path
 def _declared(entry: Any, tables: Content, built_in: Mapping[str, object], home: Path) -> Any:
     """The name of the entry's table."""
     if is_code(entry):
-        return _declared_object(entry, tables, built_in)
+        return _declare_table(name_of(entry), {"function": entry}, tables, built_in)
     if isinstance(entry, dict) and isinstance(command := entry.get("command"), str | list):
-        name = command_name(command)
-        name = f"{name} (command)" if name in built_in else name
-        tables[name] = entry | {"home": home}
-        return name
+        return _declare_table(command_name(command), entry | {"home": home}, tables, built_in)
     if not isinstance(entry, str) or entry in tables or entry in built_in:
         return entry
     if PYTHON_NAME.fullmatch(entry):
@@ -177,12 +188,13 @@ def _looks_like_a_program(entry: str, home: Path) -> bool:
     return os.path.isfile(home / entry) or bool(shutil.which(entry))  # noqa: PTH113 (never raises)
 
 
-def _declared_object(function: Any, tables: Content, built_in: Mapping[str, object]) -> str:
+def _declare_table(
+    stem: str, table: Content, tables: Content, built_in: Mapping[str, object]
+) -> str:
+    """Returns its name, which is numbered if another contender has it."""
     for number in count(1):
-        name = f"{name_of(function)}-{number}" if number > 1 else name_of(function)
-        if name in built_in:
-            continue
-        if tables.setdefault(name, {"function": function}).get("function") is function:
+        name = f"{stem}-{number}" if number > 1 else stem
+        if name not in built_in and table.items() <= tables.setdefault(name, table).items():
             break
     return name
 

@@ -80,8 +80,9 @@ ANY_CODE = together(
         multiple=True,
         callback=_levels_by_variable,
         metavar="NAME=A,B",
-        help="Values of another variable. It may be repeated.",
+        help="Values of a variable, or where it starts to grow. It may be repeated.",
     ),
+    click.option("--largest-size", type=int, metavar="N", help="Where automatic sizes must stop."),
 )
 READING = together(
     click.option("--label-column", metavar="NAME", help="The file's true clusters."),

@@ -94,8 +94,8 @@ class ClusteringProblem(Problem):
 
 def _change_data(experiment: Content, flags: Content) -> None:
     """Sizes and noise levels that were chosen for other data are dropped."""
-    has_own_sizes = "sizes" in flags or isinstance(experiment.get("sizes"), str)
-    if flags["data"] not in GENERATORS and not has_own_sizes:
+    is_for_other_data = flags["data"] not in GENERATORS and "sizes" not in flags
+    if is_for_other_data and experiment.get("sizes") != "auto":
         experiment |= {"sizes": None, "more_sizes": {}}
     if flags["data"] != experiment.get("data", "table5") and "noise" not in flags:
         experiment["noise"] = None
@@ -182,7 +182,7 @@ def _fitted(
 
 def _check_grid(experiment: ClusteringExperiment, source: Source) -> None:
     least_needed = len(source.values) if isinstance(source, Dataset) else 4 * experiment.k[-1]
-    sizes = experiment.listed_sizes() or [least_needed]
+    sizes = experiment.listed_sizes() or [experiment.smallest_size or least_needed]
     if experiment.k[-1] > sizes[0]:
         raise InputError(f"k = {experiment.k[-1]:,} is more than n = {sizes[0]:,}")
     if experiment.picture:

@@ -9,6 +9,7 @@ from medbench.bench.schema import Schema
 from medbench.bench.study.base import Content, Counts, Shares
 from medbench.bench.study.contender import Contender
 from medbench.bench.study.model import Algorithms, Experiment, Study
+from medbench.bench.study.sizing import LISTED
 from medbench.clustering.algorithms.catalogue import ALGORITHMS
 from medbench.clustering.contenders.kinds import RUNNERS
 from medbench.clustering.datasets.data_file import DataFile
@@ -56,7 +57,7 @@ class ClusteringExperiment(create_model("Grid", __base__=Experiment, **_AXIS_KEY
             raise unknown("metric", self.metric, METRICS)
         if self.picture and self.picture not in self.algorithms:
             raise unknown("algorithm", self.picture, self.algorithms)
-        if self.picture and isinstance(self.sizes, str):
+        if self.picture and self.sizing is not LISTED:
             raise ValueError("picture goes with a list of sizes")
         if not self.quality and (self.gap or self.picture or self.silhouette):
             raise ValueError("gap, silhouette and picture need quality = true")

@@ -5,6 +5,7 @@ import math
 from medbench.bench.judging.finding import Curve
 from medbench.bench.judging.fits import Fit, crossings, find
 from medbench.bench.judging.grid import largest_shared
+from medbench.bench.judging.orders import REFUTE_MARGIN
 from medbench.bench.schema import Schema
 from medbench.bench.store.stored_run import Slice, StoredRun
 from medbench.report import text
@@ -32,7 +33,8 @@ def orders_found(run: StoredRun, name: str) -> TextTable:
             ]
         )
     columns = ["algorithm", "measure", "grows as", "exponent at the largest sizes", "over", "at"]
-    ending = f"{schema.size} stops there because {text.sentence(run.endings[name])}"
+    largest = run.rows_of(name)[schema.size].max()
+    ending = f"{schema.size} stops at {largest:,} because {text.sentence(run.endings[name])}"
     return TextTable(f"{name} order", f"{name}: the order found", columns, rows, [ending])
 
 
@@ -49,7 +51,8 @@ def _order(curve: Curve, highest: float) -> str:
     power = max(
         0, round(estimate) if abs(estimate - round(estimate)) < 0.35 else round(2 * estimate) / 2
     )
-    if highest >= power + 0.75 or (power > 0 and low <= power - 0.95):
+    surely_grows = low > REFUTE_MARGIN
+    if highest >= power + 0.75 or (low <= power - 0.95 if power else surely_grows):
         return "unclear"
     names: dict[float, str] = {0: "constant", 1: variable, 2: f"{variable}²", 3: f"{variable}³"}
     return names.get(power, f"{variable}^{power:g}")

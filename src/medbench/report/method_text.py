@@ -31,7 +31,7 @@ def _conditions_in(run: StoredRun, claim: Claim, name: str) -> str:
 def inputs(run: StoredRun, name: str) -> str:
     """With what was read from a file, or a generator's parameters."""
     experiment = run.study.experiments[name]
-    data = dict(experiment).get("data", "")
+    data = experiment.given("data")
     read = run.facts.data.get(data)
     detail = read.read if read else dict(run.study).get("data", {}).get(data)
     return f"{experiment.inputs_text()} ({detail})" if detail else experiment.inputs_text()

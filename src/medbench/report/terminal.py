@@ -50,8 +50,13 @@ def say(console: Console, line: str) -> None:
 
 
 def show(console: Console, table: TextTable) -> None:
-    if not table.rows:
-        return
+    if table.rows:
+        console.print(Text(f"\n{table.title}", "bold"), _drawn(console, table))
+    for note in table.notes:
+        console.print(Text(note, "dim"))
+
+
+def _drawn(console: Console, table: TextTable) -> RichTable:
     rows, widths = _fitted(table, console.width)
     frame = box.SIMPLE_HEAD if console.is_terminal else None
     shown = RichTable(box=frame, show_edge=False, pad_edge=False, collapse_padding=bool(frame))
@@ -59,9 +64,7 @@ def show(console: Console, table: TextTable) -> None:
         shown.add_column(Text(column), overflow="fold", width=width)
     for row in rows:
         shown.add_row(*(Text(cell, COLOURS.get(cell.partition(" ")[0], "")) for cell in row))
-    console.print(Text(f"\n{table.title}", "bold"), shown)
-    for note in table.notes:
-        console.print(Text(note, "dim"))
+    return shown
 
 
 def _fitted(table: TextTable, available: int) -> tuple[list[list[str]], Sequence[int | None]]:

@@ -65,7 +65,8 @@ def test_making_the_input_is_off_the_clock_even_for_a_generator(timed, clock):
             clock.spend(100)
             yield item
 
-    assert timed(lambda made: clock.spend(len(list(made))), items)(5)["seconds"] == 5
+    for maker in (items, lambda n: map(clock.spend, [100] * n)):
+        assert timed(lambda made: clock.spend(len(list(made))), maker)(5)["seconds"] == 5
 
 
 def test_a_slow_first_call_is_not_timed_and_has_longer_to_finish(timed, clock):
@@ -167,6 +168,7 @@ def lazy_results(work):
         "generator": lambda: (work() for _ in [0]),
         "map": lambda: map(operator.call, [work]),
         "among several results": lambda: (1, View()),
+        "in a dict": lambda: {"rows": View()},
         "coroutine": coroutine,
         "stream": stream,
         "view": View,
@@ -187,9 +189,10 @@ def test_a_finished_result_is_not_walked_through(tmp_path):
         def __iter__(self):
             raise AssertionError
 
-    finish(Collection([1]))
+    finish(Collection([1] * 9))
     with (tmp_path / "log").open("w") as file:
         finish(file)
     items = iter([1])
     finish((items,) * 100)
+    finish((0, (1, items)))  # a linked list
     assert list(items) == [1]

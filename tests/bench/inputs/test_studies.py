@@ -1,5 +1,7 @@
 """Real runs on a maker's inputs. They judge memory and counts, which load cannot change."""
 
+import sys
+
 import numpy as np
 import pytest
 
@@ -95,7 +97,7 @@ def test_flags_alone_make_a_study_that_resumes(cli):
         (9, 3),
     }
     assert "--at columns=2,3" in medbench.load("r").facts.command
-    assert "after 4 already done" in cli(line + " --replicates 1")
+    assert "nothing is measured again" in cli(line + " --replicates 1")
 
 
 def test_an_audit_of_a_fitted_models_method(tmp_path):
@@ -129,6 +131,39 @@ def test_the_makers_instructions_are_not_counted(tmp_path):
     assert run.verdicts.verdict[0] == "supported"
 
 
+def test_shrinking_the_input_takes_no_memory(tmp_path, endless):
+    def drain(items):
+        while items:
+            items.pop()
+
+    limits = {"largest_size": 2**14, "budget": endless, "out": tmp_path}
+    result = medbench.audit(drain, input=lambda n: [0] * n, memory="O(1)", **limits)
+    result.check()
+    assert "the largest size allowed is 16,384" in repr(result)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="native memory is read from /proc")
+def test_arrows_memory_is_seen(tmp_path):
+    def repeat(n):
+        import pyarrow
+
+        return pyarrow.repeat(1.0, n)
+
+    run = medbench.run(None, tmp_path, algorithms=[repeat], input=lambda n: n, sizes=[10**7])
+    assert run.trials.peak_bytes.tolist() == pytest.approx([8e7] * 5, rel=0.1)
+
+
+def test_no_verdict_rests_on_sizes_below_one_whose_memory_is_unknown(invented_run):
+    def measure(trial):
+        return {"memory_unknown": "it hides"} if trial.at.size > 2400 else {"peak_bytes": 500}
+
+    experiment = {"input": numbers, "algorithms": [sorted]}
+    claim = {"metric": "peak_bytes", "order": "O(1)"}
+    run = invented_run({"experiments": {"a": experiment}, "claims": {"c": claim}}, measure)
+    assert run.verdicts.verdict[0] == "inconclusive"
+    assert "it hides" in run.verdicts.reason[0]
+
+
 def numbers(n, rng):
     return rng.random(n)
 
@@ -149,11 +184,13 @@ def test_compare_finds_a_regression_and_refuses_other_inputs(invented_run):
     assert {change.outcome for change in changes} == {"regression"}
     with pytest.raises(InputError, match="another maker"):
         old.compare(run("other", other_numbers, 1), 1.3)
+    with pytest.raises(InputError, match="another maker"):
+        run("one", lambda n: [1] * n, 1).compare(run("two", lambda n: [1] * n**2, 1), 1.3)
     with pytest.raises(InputError, match="different kinds of input"):
         old.compare(invented_run(None, lambda _: {}, "clustering", algorithms=["pam"]), 1.3)
 
 
-@pytest.mark.parametrize("name", ["size", "cost", "iterations", "noise", "k", "index", "scale"])
+@pytest.mark.parametrize("name", ["size", "cost", "iterations", "noise", "k", "index", "keys"])
 def test_a_variable_may_share_its_name_with_clustering_or_pandas(invented_run, name):
     def measure(trial):
         return {"seconds": 1e-8 * trial.at[name] ** 2 * trial.at["n"]}
@@ -173,6 +210,7 @@ def test_a_variable_may_share_its_name_with_clustering_or_pandas(invented_run, n
         ({"a": {"input": numbers, "length": 3}}, "unknown key length; the variables .* are n"),
         ({"a": {"input": numbers, "n": 3}}, "give the values of n as sizes"),
         ({"a": {"input": numbers, "sizes": "auto", "sweep": "k"}}, "unknown variable 'k'"),
+        ({"a": {"input": lambda n, p=0.5: 0, "p": 3}}, "unknown key p"),
         ({"a": {"input": 3}}, "input is a function"),
         ({"a": {"input": numbers}, "b": {}}, "each must have one"),
         ({"a": {"input": numbers}, "b": {"input": lambda v: 0}}, "both n and v"),

@@ -31,6 +31,7 @@ int main(int count, char **arguments) {
 
 def output_of(line, folder, **values):
     command = Command(Contender(command=line, home=folder), ["{data}"], ["n"])
+    (folder / "a file; $HOME").write_text("its content")
     return command.run({"data": "a file; $HOME", "n": 3} | values, folder).result.read_text()
 
 
@@ -38,6 +39,10 @@ def output_of(line, folder, **values):
     ("line", "printed"),
     [
         ("printf %s,", "a file; $HOME,"),
+        ("sh -c cat", "its content"),
+        ("tr a-z A-Z | tr -d ' '", "ITSCONTENT"),
+        ("yes {n} | head -n 1", "3\n"),
+        ("sh -c 'trap \"echo caught\" INT; kill -INT $$' {n}", "caught\n"),
         ("printf %s, {n}", "3,"),
         ("printf %s, --in={data} {other} 'x|y'", "--in=a file; $HOME,{other},x|y,"),
         ("printf %s, {data} | tr a A", "A file; $HOME,"),
@@ -46,14 +51,15 @@ def output_of(line, folder, **values):
         ("cat - {n}.absent 2> errors || echo no input", "no input\n"),
     ],
 )
-def test_a_line_is_run_as_typed_and_its_values_stay_text(tmp_path, line, printed):
+def test_a_line_is_run_as_typed_and_its_values_stay_text(tmp_path, monkeypatch, line, printed):
+    monkeypatch.chdir(tmp_path)
     assert output_of(line, tmp_path) == printed
 
 
 @on_linux
 def test_a_small_programs_peak_is_not_that_of_the_process_that_starts_it(tmp_path):
     ballast = np.ones(10_000_000)
-    lap = Command(Contender(command="true"), [], []).run({}, tmp_path)
+    lap = Command(Contender(command="true {n}"), [], ["n"]).run({}, tmp_path)
     assert 0 < lap.peak_bytes < ballast.nbytes / 10
 
 
@@ -71,13 +77,16 @@ def test_a_silent_c_program_is_audited_in_one_line(cli, endless):
 
 
 def test_a_makers_text_or_bytes_become_the_file_anew_for_each_call(cli):
-    line = "cat {data} >> seen; echo {length} >> seen; rm {data}"
-    for maker in (lambda n, length=2: "é" * n, lambda n, length=2: "é".encode() * n):
+    line = "cat {data} >> seen; echo {length}{unit} >> seen; rm {data}"
+    for maker in (
+        lambda n, length=2, unit="m": "é" * n,
+        lambda n, length=2, unit="m": "é".encode() * n,
+    ):
         cli.write("seen", "")
         run = medbench.run(command=line, input=maker, sizes=3, replicates=2)
         assert set(run.trials.status) == {"ok"}
         lines = (cli.folder / "seen").read_text().splitlines()
-        assert set(lines) == {"ééé2"}
+        assert set(lines) == {"ééé2m"}
         assert len(lines) >= 3
 
 
@@ -105,3 +114,15 @@ def test_printed_json_is_scored_and_its_own_time_is_used_if_it_gives_one(race):
     assert rows.seconds["timed"] <= 1e-9 < rows.seconds["untimed"]
     assert rows.cost["timed"] == rows.cost["untimed"] > 0
     assert "in no JSON object" in rows.reason["mangled"]
+
+
+def test_a_lines_name_loses_this_machines_folders_and_nothing_else(tmp_path):
+    (tmp_path / "my tools").mkdir()
+    line = "awk '/^0/ {print}' --in=FOLDER/x '/usr/' {data} > /dev/null | 'FOLDER/my tools/k'"
+    commands = [{"command": line.replace("FOLDER", str(tmp_path))}]
+    commands += [{"command": f"{folder}/k {{data}}"} for folder in (tmp_path, tmp_path.parent)]
+    assert list(load_study(None, algorithms=commands).algorithms) == [
+        "awk '/^0/ {print}' --in=x '/usr/' {data} > /dev/null | 'k'",
+        "k {data}",
+        "k {data}-2",
+    ]

@@ -10,7 +10,7 @@ from medbench import Clustering
 from medbench.api.problems import load_study, make_plan
 from medbench.bench import fingerprints
 from medbench.bench.measuring import timing
-from medbench.bench.measuring.memory import native_peak
+from medbench.bench.measuring.memory import native_peak, tracing
 from medbench.bench.measuring.timing import Lap, time_call
 from medbench.bench.schema import Cell, Trial
 from medbench.bench.study.contender import Contender
@@ -47,9 +47,11 @@ def test_native_memory_is_seen_or_left_empty():
         ctypes.memset(block, 1, size)
         libc.free(block)
 
-    assert native_peak(in_c, retained=0) == pytest.approx(size, rel=0.05)
-    assert native_peak(lambda: subprocess.run([sys.executable, "-c", ""]), retained=0) is None
-    assert native_peak(np.ones(1000).sum, retained=size) is None
+    with tracing():
+        assert native_peak(in_c, retained=0)["peak_bytes"] == pytest.approx(size, rel=0.05)
+        in_a_child = native_peak(lambda: subprocess.run([sys.executable, "-c", ""]), retained=0)
+        assert "other processes" in in_a_child["memory_unknown"]
+        assert "keeps memory" in native_peak(np.ones(1000).sum, retained=size)["memory_unknown"]
 
 
 def test_a_commands_script_is_fingerprinted_and_its_log_is_not(tmp_path):
@@ -92,3 +94,14 @@ def test_a_call_whose_pages_came_slowly_is_disturbed(monkeypatch):
     paging, lap = timing.Paging(), timing.Lap(medbench.Clustering(), 1.0, 1.0, 0.0)
     laps = [paging.watch(lambda: lap, size) for size in (2**28, 2**28, 2**28, 2**30)]
     assert [each.is_disturbed for each in laps] == [False, False, True, False]
+
+
+@pytest.mark.parametrize(
+    "line", ["./prog {data}", "cat {data}|./prog", "LC_ALL=C ./prog {data} > log"]
+)
+def test_each_program_of_a_line_is_fingerprinted(tmp_path, line):
+    contender, prints = Contender(command=line, home=tmp_path), []
+    for name, text in (("prog", "one"), ("log", "called"), ("prog", "two")):
+        (tmp_path / name).write_text(text)
+        prints.append(fingerprints.fingerprint(contender))
+    assert prints[0] == prints[1] != prints[2]

@@ -11,7 +11,7 @@ from medbench.bench.schedules.listed import ListedSchedule
 from medbench.bench.schema import Cell, Trial
 
 
-def words(n, length, rng, alphabet=26, skew=0.5): ...
+def words(n, length, rng, alphabet=26, skew=None): ...
 
 
 def graph(v, e): ...
@@ -81,6 +81,16 @@ def test_variables_are_held_unless_they_are_named(audit):
 def test_the_budget_is_kept(audit, budget, seconds):
     audit(seconds, graph, time="O(v + e)", budget=budget)
     assert 0 < audit.simulation.now <= budget + 1e-9
+
+
+def test_sizes_start_and_stop_where_they_are_told(audit):
+    result = audit(lambda v, e: 1e-6 * v, graph, time="O(v)", at={"v": 3}, largest_size=100)
+    assert sorted(set(result.run.trials.v)) == [3, 6, 12, 24, 48, 96]
+
+
+def test_too_few_sizes_for_any_curve_still_say_why_they_stop(audit):
+    result = audit(lambda v, e: 1e-7 * 1.7**v, graph, time="O(v)", budget=10)
+    assert "v stops at 32 because the next size would not fit in the budget" in repr(result)
 
 
 def test_a_first_call_that_hangs_gets_the_budget_and_no_more(audit):

@@ -10,15 +10,20 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     import asyncio
 
-MOST_RESULTS = 8  # a longer tuple is a collection, and looking through it would add to the time
+MOST_RESULTS = 8  # anything longer is a collection, and looking through it would add to the time
 
 
 def finish(result: Any) -> None:
     """Anything that holds its values already is left alone, so this adds no growth of its own."""
-    if isinstance(result, tuple):
-        for each in result if len(result) <= MOST_RESULTS else ():
-            finish(each)
-    elif hasattr(type(result), "__dask_graph__"):
+    if isinstance(result, tuple | list | dict) and len(result) <= MOST_RESULTS:
+        for each in dict.values(result) if isinstance(result, dict) else result:
+            _finish_one(each)
+    else:
+        _finish_one(result)
+
+
+def _finish_one(result: Any) -> None:
+    if hasattr(type(result), "__dask_graph__"):
         result.compute()
     elif isinstance(result, Awaitable | AsyncIterable):
         if (value := _event_loop().run_until_complete(_awaited(result))) is not result:

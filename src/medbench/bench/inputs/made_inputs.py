@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from medbench.bench.inputs.runners import CommandRunner, FunctionRunner
+from medbench.bench.inputs.runners import InputCommandRunner, InputFunctionRunner
 from medbench.bench.inputs.study import Maker
 from medbench.bench.measuring.runner import Runner
 from medbench.bench.problem import Inputs, seed_of
@@ -15,7 +15,7 @@ class MadeInputs(Inputs):
     maker: Maker
 
     def runner(self, contender: Contender) -> Runner:
-        kind = CommandRunner if contender.is_command else FunctionRunner
+        kind = InputCommandRunner if contender.is_command else InputFunctionRunner
         return kind(contender, self.maker, self.maker.variables)
 
     def seeds(self, study_seed: int, trial: Trial) -> tuple[int, int]:

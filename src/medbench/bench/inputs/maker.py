@@ -3,13 +3,15 @@
 import ast
 import hashlib
 import inspect
+import itertools
 import os
 import random
 import textwrap
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterator
+from contextlib import suppress
 from functools import partial
-from numbers import Integral
-from types import GeneratorType
+from numbers import Real
+from types import CodeType
 from typing import Any
 
 import numpy as np
@@ -20,6 +22,7 @@ from medbench.bench.schema import LARGEST, Cell, Row
 from medbench.bench.study.contender import Code, name_of
 
 RNG = "rng"
+ENDLESS = (itertools.count, itertools.cycle, itertools.repeat)
 
 
 def describe_code(code: Code, reserved: Collection[str]) -> Row:
@@ -28,11 +31,16 @@ def describe_code(code: Code, reserved: Collection[str]) -> Row:
 
 
 def describe(function: Callable[..., Any], reserved: Collection[str]) -> Row:
-    """The fields of a `Maker`. A parameter with a `reserved` name is left to its default."""
+    """The fields of a `Maker`.
+
+    A parameter is left to its default if it has a `reserved` name, or if the default shows that it
+    counts nothing, as a fraction or a word does.
+    """
     variables: list[str] = []
     required, defaults = [], {}
     for each in _parameters(function):
-        if each.name == RNG:
+        may_count = each.default is each.empty or each.default is None or _is_whole(each.default)
+        if each.name == RNG or not may_count:
             continue
         if each.name in reserved:
             if each.default is each.empty or not variables:
@@ -43,10 +51,13 @@ def describe(function: Callable[..., Any], reserved: Collection[str]) -> Row:
         variables.append(each.name)
         if each.default is each.empty:
             required.append(each.name)
-        elif _is_count(each.default):
+        elif _is_whole(each.default) and 0 < each.default <= LARGEST:
             defaults[each.name] = int(each.default)
     if not variables:
-        raise ContenderFault("it needs a parameter for the size, as in def make(n, rng)")
+        raise ContenderFault(
+            "it needs a parameter for the size, as in def make(n, rng), and its signature is "
+            f"({', '.join(map(str, inspect.signature(function).parameters.values()))})"
+        )
     digest = hashlib.sha256(_source(function).encode()).hexdigest()[:16]
     return {"variables": variables, "required": required, "defaults": defaults, "digest": digest}
 
@@ -64,10 +75,24 @@ def make(function: Callable[..., Any], at: Cell, seed: int) -> Any:
     return function(*by_place, **by_name)
 
 
+def defaults_of(function: Callable[..., Any]) -> Row:
+    return {
+        each.name: each.default for each in _parameters(function) if each.default is not each.empty
+    }
+
+
 def arguments_of(made: Any) -> list[Any]:
-    """A tuple is spread. A generator is run now, or its work would be charged to the target."""
-    parts = made if isinstance(made, tuple) else [made]
-    return [iter(list(each)) if isinstance(each, GeneratorType) else each for each in parts]
+    """A tuple is spread."""
+    return [*map(_without_pending_work, made if isinstance(made, tuple) else [made])]
+
+
+def _without_pending_work(made: Any) -> Any:
+    """A generator, a `map` or the like is run now, or its work would be charged to the target.
+
+    Other iterators, such as files, have methods that the target may need.
+    """
+    is_plain = isinstance(made, Iterator) and type(made).__module__ in ("builtins", "itertools")
+    return iter(list(made)) if is_plain and not isinstance(made, ENDLESS) else made
 
 
 def _parameters(function: Callable[..., Any]) -> list[inspect.Parameter]:
@@ -78,8 +103,8 @@ def _parameters(function: Callable[..., Any]) -> list[inspect.Parameter]:
     return [each for each in parameters if each.kind not in (each.VAR_POSITIONAL, each.VAR_KEYWORD)]
 
 
-def _is_count(value: object) -> bool:
-    return isinstance(value, Integral) and not isinstance(value, bool) and 0 < int(value) <= LARGEST
+def _is_whole(value: object) -> bool:
+    return isinstance(value, Real) and not isinstance(value, bool) and float(value).is_integer()
 
 
 def _source(function: Callable[..., Any]) -> str:
@@ -87,9 +112,15 @@ def _source(function: Callable[..., Any]) -> str:
     if isinstance(function, partial):
         bound = [*function.args, *function.keywords.items()]
         return _source(function.func) + repr([each for each in bound if " at 0x" not in repr(each)])
-    if name_of(function) == "lambda":  # its line may hold other code too
-        return "lambda"
-    try:
-        return ast.unparse(ast.parse(textwrap.dedent(inspect.getsource(function))))
-    except (OSError, TypeError, SyntaxError):
-        return name_of(function)
+    if name_of(function) != "lambda":  # a lambda's line may hold other code too
+        with suppress(OSError, TypeError, SyntaxError):
+            return ast.unparse(ast.parse(textwrap.dedent(inspect.getsource(function))))
+    code = getattr(function, "__code__", None)
+    return _compiled_form(code) if code else name_of(function)
+
+
+def _compiled_form(code: CodeType) -> str:
+    constants = [
+        _compiled_form(each) if isinstance(each, CodeType) else each for each in code.co_consts
+    ]
+    return repr((code.co_code, code.co_names, constants))

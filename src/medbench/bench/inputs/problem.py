@@ -67,7 +67,7 @@ class InputProblem(Problem):
             held = {
                 variable: [levels[variable]]
                 for variable in maker.variables[1:]
-                if variable in levels and variable not in dict(experiment)
+                if variable in levels and experiment.given(variable) is None
             }
             experiments[name] = experiment.model_copy(update=study.defaults_for(name) | held)
             inputs[name] = MadeInputs(name=maker.name, maker=maker)

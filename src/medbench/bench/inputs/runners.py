@@ -14,9 +14,9 @@ from typing import Any
 
 from medbench.bench.importing import require_arguments, target_of
 from medbench.bench.inputs.lazy import finish
-from medbench.bench.inputs.maker import arguments_of, make
+from medbench.bench.inputs.maker import arguments_of, defaults_of, make
 from medbench.bench.measuring.command import Command
-from medbench.bench.measuring.runner import ContenderFault, Purpose, Runner
+from medbench.bench.measuring.runner import ContenderFault, MakerFault, Purpose, Runner
 from medbench.bench.measuring.task import PREPARING, Stage, Task
 from medbench.bench.measuring.timing import Call, Timing
 from medbench.bench.problem import seed_of
@@ -40,18 +40,21 @@ class MadeInputRunner(Runner):
 
     def preparation(self, task: Task) -> Stage:
         seconds = min(task.making_seconds, max(PREPARING.seconds, task.timeout))
-        return Stage("making the input", seconds, overrun="slow input")
+        return Stage("the making of its input", seconds, overrun="slow input")
 
-    def _next_input(self, task: Task, purpose: Purpose) -> Any:
+    def _next_arguments(self, task: Task, purpose: Purpose) -> list[Any]:
         """Each call has a seed of its own, and every contender meets them in the same order."""
         key = task.input_seed, purpose
         self._calls[key] += 1
         if hasattr(self._maker, "cache_clear"):  # or it would hand out an input that was changed
             self._maker.cache_clear()
-        return make(self._maker, task.at, seed_of(*key, self._calls[key]))
+        try:
+            return arguments_of(make(self._maker, task.at, seed_of(*key, self._calls[key])))
+        except Exception as error:
+            raise MakerFault from error
 
 
-class FunctionRunner(MadeInputRunner):
+class InputFunctionRunner(MadeInputRunner):
     def validate(self) -> None:
         if not (self._contender.pickled or all(self._contender.location)):
             raise InputError("a function is written file.py:name or package.module:name")
@@ -67,10 +70,12 @@ class FunctionRunner(MadeInputRunner):
 
     @contextmanager
     def prepared(self, task: Task, purpose: Purpose) -> Iterator[Call]:
-        arguments = arguments_of(self._next_input(task, purpose))
+        arguments = self._next_arguments(task, purpose)
         options, results = deepcopy(self._contender.options), []
         if purpose == "warm-up":
-            how = "its input is one argument, unless it is a tuple, which is spread"
+            how = "its maker returns one value; for several, return a tuple"
+            if (count := len(arguments)) != 1:
+                how = f"its maker's tuple is spread over {count}; to keep it whole, return (value,)"
             require_arguments(self._function, arguments, options, how)
         misses = {cache: cache.cache_info().misses for cache in self._caches}
 
@@ -125,7 +130,7 @@ def _own_caches(function: Any) -> list[Any]:
     return [each for each in gc.get_objects() if type(each) is memoised and is_theirs(each)]
 
 
-class CommandRunner(MadeInputRunner):
+class InputCommandRunner(MadeInputRunner):
     is_in_process = False
 
     def load(self) -> Runner:
@@ -138,12 +143,14 @@ class CommandRunner(MadeInputRunner):
         with tempfile.TemporaryDirectory() as folder:
             data = Path(folder, "data")
             if self._command.reads_data:
-                data.write_bytes(_as_bytes(self._next_input(task, purpose)))
-            values = {"seed": task.start_seed % 2**31, "threads": task.threads, **task.at}
+                data.write_bytes(_as_bytes(self._next_arguments(task, purpose)))
+            values = defaults_of(self._maker) | self._contender.options | dict(task.at)
+            values |= {"seed": task.start_seed % 2**31, "threads": task.threads}
             yield partial(self._command.run, values | {"data": data}, Path(folder))
 
 
-def _as_bytes(made: Any) -> bytes | bytearray | memoryview:
+def _as_bytes(arguments: list[Any]) -> bytes | bytearray | memoryview:
+    made = arguments[0] if len(arguments) == 1 else tuple(arguments)
     if isinstance(made, str):
         return made.encode(errors="surrogateescape")
     if isinstance(made, bytes | bytearray | memoryview):

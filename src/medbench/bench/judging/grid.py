@@ -47,11 +47,22 @@ def usable(schema: Schema, grid: pd.DataFrame) -> pd.DataFrame:
 
 def measured(schema: Schema, rows: pd.DataFrame, measure: str) -> pd.DataFrame:
     """For a growth curve: whole cells above zero, and disturbed times only if none is calm."""
+    if schema.measures[measure].nature == "memory":
+        rows = _above_unknown_memory(schema, rows)
     if schema.measures[measure].sampled:
         rows = rows[rows[measure].notna()]
     rows = rows[_in_its_cell(schema, rows, rows[measure] > 0, "all")]
     if schema.measures[measure].nature == "time" and (disturbed := rows.disturbed == 1).any():
         return rows[~disturbed | _in_its_cell(schema, rows, disturbed, "all")]
+    return rows
+
+
+def _above_unknown_memory(schema: Schema, rows: pd.DataFrame) -> pd.DataFrame:
+    """Whatever hid an algorithm's memory in one cell may have hidden some in the smaller ones."""
+    unknown = rows.loc[rows.memory_unknown.notna(), ["algorithm", *schema.variables]]
+    for algorithm, *levels in unknown.drop_duplicates().itertuples(index=False):
+        is_smaller = (rows[schema.variables] <= levels).all(axis=1)
+        rows = rows[~(is_smaller & (rows.algorithm == algorithm))]
     return rows
 
 

@@ -193,6 +193,9 @@ def _qualified(
     is_time = claim.measured.nature == "time"
     if is_time and (measured(schema, good, claim.measure).disturbed == 1).any():
         notes += ("the machine was busy, so some times have their wait for a processor taken out",)
+    if claim.measured.nature == "memory" and len(unknown := good.dropna(subset="memory_unknown")):
+        where = f"up to {schema.size} = {unknown[schema.size].max():,}"
+        notes += (f"memory is left out {where}: {unknown.memory_unknown.iloc[0]}",)
     has_ceiling = claim.formula.bounds_above if claim.formula else claim.ceiling < math.inf
     is_largest = failed[schema.size] >= good[schema.size].max()
     hit_a_limit = (failed.status == "timeout") | failed.out_of_memory.eq(True)
@@ -205,7 +208,8 @@ def _qualified(
 def _absence(claim: Claim, rows: pd.DataFrame, fact: str) -> str:
     if claim.measure == "instructions":
         return f"{fact}; they are counted for functions and estimators, with Valgrind on PATH"
-    causes = rows.reason[rows[claim.measure].isna()].dropna()
+    column = "memory_unknown" if claim.measured.nature == "memory" else "reason"
+    causes = rows[column][rows[claim.measure].isna()].dropna()
     return f"{fact} ({causes.iloc[0]})" if len(causes) else fact
 
 

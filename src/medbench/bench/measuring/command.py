@@ -1,6 +1,5 @@
 """Run a program once, and measure its time and peak memory."""
 
-import ctypes
 import os
 import re
 import shlex
@@ -11,37 +10,48 @@ import sys
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from time import perf_counter
-from typing import IO
+from typing import Any
 
 from medbench.bench.machine import run_delay
+from medbench.bench.measuring.orphans import adopt_orphans
 from medbench.bench.measuring.runner import ContenderFault, NotInstalled
+from medbench.bench.measuring.task import STDERR_TAIL
 from medbench.bench.measuring.timing import Lap
+from medbench.bench.study.command_line import needs_shell
 from medbench.bench.study.contender import Contender
 
-STDERR_TAIL = 2000  # bytes of it that are kept
 PLACEHOLDER = re.compile(r"\{(\w+)\}")
-QUOTED = re.compile(r"""'[^']*'|"(?:\\.|[^"\\])*"|\\.""", re.DOTALL)
-SHELL_SYNTAX = re.compile(r"[|&;<>()`$*?\n]|^\s*\w+=|(^|\s)~")
-PR_SET_CHILD_SUBREAPER = 36
-# Linux starts a child's peak memory at that of the process that forked it, which would hide
-# any program smaller than this worker. So a shell forks it, notes its id and ends, and the worker
-# adopts it. It waits for a line on its input before it becomes the program.
-LAUNCHER = 'exec 3<&0; { read go <&3 && exec "$@" 3<&-; } & echo $! > "$0"'
+BASH = shutil.which("bash")
+# With pipefail, a program that fails in the middle of a pipeline fails the line.
+SHELL = [BASH, "-o", "pipefail", "-c"] if BASH else ["/bin/sh", "-c"]
+READER_HAD_ENOUGH = 128 + signal.SIGPIPE  # the status of a pipeline that ends in `head`
+# Linux starts a child's peak memory at that of the process that forked it, which would hide any
+# program smaller than this worker. So a shell forks it instead. The child notes its id, kills the
+# shell so that the worker adopts it, and waits for a line before it becomes the program.
+LAUNCHER = """(
+    read pid rest < /proc/self/stat; echo $pid > "$0"; kill -9 $$
+    read go && exec < "$1" && shift && exec "$@"
+); exit"""
 
 
 class Command:
     """A list of arguments, or one line. A line goes through a shell only if it needs one."""
 
     def __init__(self, contender: Contender, usual_arguments: list[str], sizes: Iterable[str]):
-        """`usual_arguments` are appended, unless it names {data} or one of the `sizes`."""
+        """One that names neither {data} nor any of the `sizes` may expect its data either way.
+
+        So it gets the file as its standard input, and the `usual_arguments` as well, unless it is
+        a line for the shell, whose last program need not be the one that reads the data.
+        """
         self._home, self._options = contender.home, contender.options
         line = contender.target if isinstance(contender.target, str) else ""
-        self._is_for_shell = bool(SHELL_SYNTAX.search(QUOTED.sub("", line)))
+        self._is_for_shell = needs_shell(line)
         self._words = [line] if self._is_for_shell else list(contender.command_words)
         named = {name for word in self._words for name in PLACEHOLDER.findall(word)}
-        if not named & {"data", *sizes}:
+        self._feeds_data = not named & {"data", *sizes}
+        self.reads_data = self._feeds_data or "data" in named
+        if self._feeds_data and not self._is_for_shell:
             self._words += usual_arguments
-        self.reads_data = any("{data}" in word for word in self._words)
 
     def require_program(self) -> None:
         program = self._words[0]
@@ -53,19 +63,22 @@ class Command:
 
     def run(self, values: Mapping[str, object], folder: Path) -> Lap:
         """`values` fill the placeholders. The lap's result is the file of its output."""
-        out, err = folder / "out", folder / "err"
-        # Files, not pipes: a child that it leaves running would hold a pipe open.
-        with out.open("wb") as stdout, err.open("wb") as stderr:
-            arguments = self._arguments({**self._options, **values})
-            run = _run_adopted if sys.platform == "linux" else _run_directly
-            status, lap = run(arguments, self._home, stdout, stderr, folder)
-        if status:
-            sys.stderr.write(complaint := tail(err, STDERR_TAIL))
-            ending = f"was killed ({signal.strsignal(-status)})" if status < 0 else ""
-            cause = f"the command {ending or f'ended with status {status}'}"
+        arguments = self._arguments({**self._options, **values})
+        stdin = str(values["data"]) if self._feeds_data else os.devnull
+        run = _run_adopted if sys.platform == "linux" else _run_directly
+        # Files: a child that it leaves running would hold a pipe open, and programs such as grep
+        # skip their work when they write to /dev/null.
+        with (folder / "out").open("wb") as out, (folder / "err").open("wb") as err:
+            options = {"cwd": self._home, "stdout": out, "stderr": err}
+            status, lap = run(arguments, stdin, folder, options)
+        if status and not (self._is_for_shell and status == READER_HAD_ENOUGH):
+            sys.stderr.write(complaint := tail(folder / "err", STDERR_TAIL))
+            cause = f"the command ended with status {status}"
+            if status < 0:
+                cause = f"the command was killed ({signal.strsignal(-status)})"
             last_words = " ".join(complaint.split())[-200:]
             raise ContenderFault(f"{cause}: {last_words}" if last_words else cause)
-        return lap._replace(result=out)
+        return lap._replace(result=folder / "out")
 
     def _arguments(self, values: Mapping[str, object]) -> list[str]:
         def filled(found: re.Match[str]) -> str:
@@ -75,17 +88,15 @@ class Command:
             return shlex.quote(text) if self._is_for_shell else text
 
         words = [PLACEHOLDER.sub(filled, word) for word in self._words]
-        return ["/bin/sh", "-c", " ".join(words)] if self._is_for_shell else words
+        return [*SHELL, *words] if self._is_for_shell else words
 
 
 def _run_adopted(
-    arguments: list[str], home: Path, stdout: IO[bytes], stderr: IO[bytes], folder: Path
+    arguments: list[str], stdin: str, folder: Path, options: dict[str, Any]
 ) -> tuple[int, Lap]:
-    ctypes.CDLL(None).prctl(PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
-    launch = ["/bin/sh", "-c", LAUNCHER, str(folder / "pid"), *arguments]
-    with subprocess.Popen(
-        launch, cwd=home, stdin=subprocess.PIPE, stdout=stdout, stderr=stderr, bufsize=0
-    ) as launcher:
+    adopt_orphans()
+    launch = [SHELL[0], "-c", LAUNCHER, str(folder / "pid"), stdin, *arguments]
+    with subprocess.Popen(launch, stdin=subprocess.PIPE, bufsize=0, **options) as launcher:
         assert launcher.stdin
         launcher.wait()
         pid = int((folder / "pid").read_text())
@@ -100,10 +111,11 @@ def _run_adopted(
 
 
 def _run_directly(
-    arguments: list[str], home: Path, stdout: IO[bytes], stderr: IO[bytes], folder: Path
+    arguments: list[str], stdin: str, folder: Path, options: dict[str, Any]
 ) -> tuple[int, Lap]:
-    began = perf_counter()
-    status = subprocess.call(arguments, cwd=home, stdout=stdout, stderr=stderr)
+    with Path(stdin).open("rb") as file:
+        began = perf_counter()
+        status = subprocess.call(arguments, stdin=file, **options)
     return status, Lap(None, perf_counter() - began, None, 0.0)
 
 

@@ -3,9 +3,10 @@
 import ctypes
 import re
 import resource
+import sys
 import tracemalloc
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import numpy as np
@@ -13,7 +14,7 @@ import psutil
 
 from medbench.bench.free_memory import available_bytes
 from medbench.bench.measuring.task import Task
-from medbench.bench.schema import Cell
+from medbench.bench.schema import Cell, Row
 
 RESET_PEAK, STATUS = Path("/proc/self/clear_refs"), Path("/proc/self/status")
 RETAINED_BYTES = 2**23  # between calls; beyond this, a later call may work in them unseen
@@ -98,32 +99,49 @@ class Heap:
         self.retained_bytes = max(0, self.retained_bytes + grown)
 
 
-def traced_peak(call: Callable[[], object]) -> int:
-    """Exact for Python, NumPy and Numba, and blind to C's malloc."""
+@contextmanager
+def tracing() -> Iterator[None]:
+    """It must begin before the input is made, or resizing the input would count as new memory."""
     tracemalloc.start()
     try:
-        call()
-        return tracemalloc.get_traced_memory()[1]
+        yield
     finally:
         tracemalloc.stop()
 
 
-def native_peak(call: Callable[[], object], retained: int) -> int | None:
-    """Watches the resident set too, for code that allocates outside Python. Needs Linux."""
+def traced_peak(call: Callable[[], object]) -> int:
+    """While `tracing`. Exact for Python, NumPy and Numba, and blind to C's malloc."""
+    before = tracemalloc.get_traced_memory()[0]
+    tracemalloc.reset_peak()
+    call()
+    return tracemalloc.get_traced_memory()[1] - before
+
+
+def native_peak(call: Callable[[], object], retained: int) -> Row:
+    """Watches the resident set too, for code that allocates outside Python.
+
+    The row has `peak_bytes`, or else `memory_unknown`, which says why not.
+    """
     before, children = resident(trimmed=True), _children_faults()
     if not forget_peak():
-        return None
+        return {"memory_unknown": "measuring it needs Linux"}
     traced = traced_peak(call)
     grown = peak_resident() - before
     if _children_faults() != children or psutil.Process().children():
-        return None
+        return {"memory_unknown": "the code starts other processes, whose memory is not seen"}
     peak = grown if grown > traced + PAGE_NOISE else traced
-    return None if retained > max(peak, RETAINED_BYTES) else peak
+    if retained > max(peak, RETAINED_BYTES):
+        return {"memory_unknown": "the code keeps memory between calls, and may work in it unseen"}
+    return {"peak_bytes": peak}
 
 
 def resident(trimmed: bool = False) -> int:
     if trimmed:
         _TRIM(0)  # freed pages that malloc keeps could be reused without the resident set growing
+        if arrow := sys.modules.get(
+            "pyarrow"
+        ):  # it has an allocator of its own, and pandas uses it
+            arrow.default_memory_pool().release_unused()
     return psutil.Process().memory_info().rss
 
 

@@ -16,6 +16,10 @@ class ContenderFault(Exception):
     """A contender misbehaved; the message is the row's reason."""
 
 
+class MakerFault(Exception):
+    """The user's code that makes inputs raised the exception that this is raised from."""
+
+
 class NotInstalled(ContenderFault):
     """A contender's package or program is absent."""
 

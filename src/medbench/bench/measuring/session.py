@@ -77,10 +77,10 @@ class Session:
 
     def measure_memory(self, task: Task) -> Row:
         runner = self._runner_of(task)
-        with self._prepared(runner, task, "memory") as call:
+        with memory.tracing(), self._prepared(runner, task, "memory") as call:
             self._announce(Stage("measuring memory", task.timeout))
             if runner.allocates_natively:
-                return {"peak_bytes": memory.native_peak(call, self._heap.retained_bytes)}
+                return memory.native_peak(call, self._heap.retained_bytes)
             return {"peak_bytes": memory.traced_peak(call)}
 
     def warm_up(self, task: Task) -> Row:

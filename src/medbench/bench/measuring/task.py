@@ -6,6 +6,8 @@ from typing import Literal, NamedTuple
 from medbench.bench.schema import Cell, Row
 from medbench.bench.study.contender import Contender
 
+STDERR_TAIL = 2000  # characters of it that a failure keeps
+
 
 @dataclass(frozen=True, kw_only=True)
 class Task:

@@ -11,7 +11,7 @@ from medbench.bench.judging.grid import grid_of
 from medbench.bench.judging.orders import SUPPORT_MARGIN
 from medbench.bench.judging.verdicts import judge
 from medbench.bench.plan import Plan
-from medbench.bench.schedules.ladders import Ladder, side_ladder, size_ladder
+from medbench.bench.schedules.ladders import Ladder, Ladders
 from medbench.bench.schedules.measured_cells import MeasuredCells
 from medbench.bench.schedules.schedule import Clock, Schedule
 from medbench.bench.schema import FEWEST_SIZES, Cell, Row, Trial
@@ -58,8 +58,9 @@ class AdaptiveSchedule(Schedule):
         self._reserve = min(3.5, 0.3 * self._whole_budget)
         self._budget = self._whole_budget - self._reserve
         self._most_bytes = min(MEMORY_MARGIN * self._experiment.sizing.most_bytes, free_bytes / 3)
+        self._ladders = Ladders(self._schema, self._experiment, self._inputs)
         self._size_ladders = [
-            size_ladder(self._schema, self._inputs, algorithm, setting)
+            self._ladders.in_size(algorithm, setting)
             for algorithm in self._experiment.algorithms
             for setting in self._experiment.cells(self._schema, [0])
         ]
@@ -71,7 +72,7 @@ class AdaptiveSchedule(Schedule):
         return f"up to {self._whole_budget:g} s"
 
     def progress(self) -> tuple[float, str]:
-        words = f"{len(self._measured.rows):,} trials, at most {max(self._left, 0):.0f} s left"
+        words = f"trial {len(self._measured.rows):,}, at most {max(self._left, 0):.0f} s left"
         return 1 - self._left / self._budget, words
 
     def endings(self) -> dict[str, list[str]]:
@@ -135,7 +136,7 @@ class AdaptiveSchedule(Schedule):
         if start != next(self._experiment.cells(self._schema, [held_size])):
             return []  # they would only repeat those of the first setting
         return [
-            side_ladder(self._schema, self._inputs, ladder.algorithm, direction, start)
+            self._ladders.in_other_variable(ladder.algorithm, direction, start)
             for direction in self._directions
             if direction != ladder.direction
         ]
@@ -163,7 +164,7 @@ class AdaptiveSchedule(Schedule):
                 raised = row["status"] == "error" and not row.get("out_of_memory")
                 if row["status"] != "ok" and not (raised and may_be_too_small):
                     return f"a trial at {self._schema.size} = {cell.size:,} did not finish"
-        return self._inputs.end_of_sizes
+        return self._ladders.ending
 
     def _climb(self, ladders: list[Ladder], affordable: Callable[[float], bool]) -> Iterator[Row]:
         """Always the cheapest next step, so that all the ladders reach about the same time."""

@@ -3,7 +3,9 @@
 from typing import NamedTuple
 
 from medbench.bench.problem import Inputs
-from medbench.bench.schema import Cell, Direction, Schema
+from medbench.bench.schema import LARGEST, Cell, Direction, Schema
+from medbench.bench.study.model import Experiment
+from medbench.errors import InputError
 
 
 class Ladder(NamedTuple):
@@ -12,28 +14,52 @@ class Ladder(NamedTuple):
     cells: list[Cell]  # each doubles the last
 
 
-def size_ladder(schema: Schema, inputs: Inputs, algorithm: str, setting: Cell) -> Ladder:
-    """The size alone grows, and the other axes stay as in `setting`."""
-    cells = [setting.with_size(size) for size in inputs.doubling_sizes(setting)]
-    return Ladder(algorithm, (schema.size,), cells)
+class Ladders:
+    """Those of one experiment, within the sizes that it and its inputs allow."""
 
+    def __init__(self, schema: Schema, experiment: Experiment, inputs: Inputs) -> None:
+        self._schema, self._inputs = schema, inputs
+        self._smallest, self._largest = experiment.smallest_size, experiment.largest_size
 
-def side_ladder(
-    schema: Schema, inputs: Inputs, algorithm: str, direction: Direction, start: Cell
-) -> Ladder:
-    """For a direction with some other variable. If the size is not in it, that stays `start`'s."""
+    @property
+    def ending(self) -> str:
+        """Why there is no size beyond a size ladder's last."""
+        if self._largest and self._largest < self._inputs.largest(self._schema.size):
+            return f"the largest size allowed is {self._largest:,}"
+        return self._inputs.end_of_sizes
 
-    def is_allowed(at: Cell) -> bool:
-        return all(
-            at[name] <= inputs.largest(name)
-            and at[name] * schema.axes[name].times_below_size <= at.size
-            for name in (schema.size, *direction)
+    def in_size(self, algorithm: str, setting: Cell) -> Ladder:
+        """The size alone grows, and the other axes stay as in `setting`."""
+        direction = (self._schema.size,)
+        if self._smallest:
+            cells = self._doubling(setting.with_size(self._smallest), direction)
+        else:
+            usual = map(setting.with_size, self._inputs.doubling_sizes(setting))
+            cells = [at for at in usual if self._is_allowed(at, direction)]
+        if not cells:
+            raise InputError(
+                f"no size is small enough to start from: {self.ending}; "
+                f"give --at {self._schema.size}=SIZE"
+            )
+        return Ladder(algorithm, direction, cells)
+
+    def in_other_variable(self, algorithm: str, direction: Direction, start: Cell) -> Ladder:
+        """If the size is not in the direction too, it stays `start`'s."""
+        if self._schema.size in direction:
+            first = self._inputs.first_size(start, direction)
+            start = start.with_size(max(first, self._smallest or 0))
+        return Ladder(algorithm, direction, self._doubling(start, direction))
+
+    def _doubling(self, at: Cell, direction: Direction) -> list[Cell]:
+        cells = []
+        while self._is_allowed(at, direction):
+            cells.append(at)
+            at = at.replace(**{name: 2 * at[name] for name in direction})
+        return cells
+
+    def _is_allowed(self, at: Cell, direction: Direction) -> bool:
+        return at.size <= (self._largest or LARGEST) and all(
+            at[name] <= self._inputs.largest(name)
+            and at[name] * self._schema.axes[name].times_below_size <= at.size
+            for name in (self._schema.size, *direction)
         )
-
-    at, cells = start, []
-    if schema.size in direction:
-        at = start.with_size(inputs.first_size(start, direction))
-    while is_allowed(at):
-        cells.append(at)
-        at = at.replace(**{name: 2 * at[name] for name in direction})
-    return Ladder(algorithm, direction, cells)

@@ -23,7 +23,12 @@ COSTS = (  # what a trial took from the budget of automatic sizes
     "preparing_spent",  # and the part of that which went on making inputs
     "footprint",  # bytes, the input included
 )
-LOGGED = {"traceback": str, "stderr": str, "out_of_memory": bool} | dict.fromkeys(COSTS, Amount)
+LOGGED = {
+    "traceback": str,
+    "stderr": str,
+    "out_of_memory": bool,
+    "memory_unknown": str,
+} | dict.fromkeys(COSTS, Amount)
 
 
 def key_columns(schema: Schema) -> list[str]:

@@ -1,6 +1,5 @@
 """How a study names the user's code. Reading that imports none of it."""
 
-import shlex
 import sys
 import sysconfig
 from contextlib import ExitStack
@@ -10,7 +9,8 @@ from typing import Any, ClassVar, Self
 from pydantic import Field, JsonValue, model_validator
 
 from medbench.bench.study.base import Content, Located
-from medbench.files import PACKAGE, without_folders, without_paths
+from medbench.bench.study.command_line import programs_in, without_local_folders, words_of
+from medbench.files import PACKAGE, without_paths
 
 
 class Code(Located):
@@ -33,6 +33,13 @@ class Code(Located):
     def command_words(self) -> list[str]:
         """The program and its arguments, if it is a command."""
         return []
+
+    @property
+    def programs(self) -> list[str]:
+        """Those that a command names. A line for the shell may have several."""
+        if isinstance(self.target, list):
+            return self.command_words[:1]
+        return programs_in(self.command_words)
 
     def stored(self) -> Content:
         """Without this machine's folders."""
@@ -83,12 +90,7 @@ class Contender(Code):
     def command_words(self) -> list[str]:
         if not self.is_command:
             return []
-        if isinstance(self.target, list):
-            return self.target
-        try:
-            return shlex.split(self.target)
-        except ValueError as error:
-            raise ValueError(f"cannot read the command: {str(error).lower()}") from None
+        return self.target if isinstance(self.target, list) else words_of(self.target)
 
     def stored(self) -> Content:
         if self.is_command and isinstance(self.target, str):
@@ -108,7 +110,7 @@ def name_of(target: object) -> str:
 def command_name(command: str | list[str]) -> str:
     """A command on one line, without this machine's folders."""
     if isinstance(command, str):
-        return without_folders(command.strip())
+        return without_local_folders(command)
     return " ".join(without_paths([*map(str, command)]))
 
 

@@ -8,7 +8,7 @@ from typing import Annotated, Any, ClassVar, Literal, Self
 from pydantic import AfterValidator, Discriminator, Field, Tag, ValidationError, model_validator
 
 from medbench.bench.schema import FEWEST_SIZES, Axis, Cell, Direction, Schema, Trial
-from medbench.bench.study.base import Content, Counts, Model, Names
+from medbench.bench.study.base import Content, Count, Counts, Model, Names
 from medbench.bench.study.claim import Claim
 from medbench.bench.study.contender import Contender
 from medbench.bench.study.sizing import AUTOMATIC, LISTED, Sizing
@@ -17,6 +17,7 @@ from medbench.errors import InputError, unknown
 MAX_TRIALS = 1_000_000
 DEFAULT_SIZES = [300, 600, 1200, 2400, 4800]
 DEFAULT_BUDGET = 60
+AUTOMATIC_KEYS = ("budget", "sweep", "smallest_size", "largest_size")  # of an experiment
 
 Sizes = Annotated[
     Annotated[Literal["auto"], Tag("(auto)")] | Annotated[Counts, Tag("(listed)")],
@@ -34,6 +35,8 @@ class Experiment(Model):
     more_sizes: dict[str, Counts] = {}
     budget: float | None = Field(default=None, gt=0, le=1e7)  # seconds, with automatic sizes
     sweep: Names | None = None  # variables to grow besides the size and those that claims name
+    smallest_size: Count | None = None
+    largest_size: Count | None = None
     replicates: int = Field(default=5, ge=1, le=MAX_TRIALS, strict=True)
     memory: bool = True
     instructions: bool | None = None  # by default, with automatic sizes or where a claim needs it
@@ -43,8 +46,9 @@ class Experiment(Model):
         for name in self.more_sizes:
             if name not in self.algorithms:
                 raise unknown("algorithm", name, self.algorithms)
-        if self.sizing is LISTED and (self.budget or self.sweep):
-            raise ValueError('budget and sweep go with sizes = "auto"')
+        for key in AUTOMATIC_KEYS:
+            if self.sizing is LISTED and self.given(key):
+                raise ValueError(f'{key} goes with sizes = "auto"')
         if self.sizing is AUTOMATIC and self.more_sizes:
             raise ValueError("more_sizes goes with a list of sizes")
         return self
@@ -58,9 +62,13 @@ class Experiment(Model):
         """The variables, besides the size, that an audit with no claim grows."""
         return []
 
+    def given(self, key: str) -> Any:
+        """A key's value, or None. A maker's variable may have the name of a method."""
+        return next((value for name, value in self if name == key), None)
+
     def levels(self, axis: Axis) -> list[Any]:
         """Empty if the axis is not set."""
-        return dict(self).get(axis.key) or []
+        return self.given(axis.key) or []
 
     def sizes_of(self, algorithm: str) -> list[int]:
         """Those that are listed."""
@@ -235,7 +243,7 @@ class Study(Model):
         for direction in self.directions(name):
             for variable in set(direction) - {schema.size}:
                 defaults[schema.axes[variable].key] = [schema.axes[variable].first]
-        return {key: value for key, value in defaults.items() if dict(experiment).get(key) is None}
+        return {key: value for key, value in defaults.items() if experiment.given(key) is None}
 
     def unused_measures(self) -> list[str]:
         """Those that trials.csv leaves out, since no experiment asked for them."""

@@ -136,7 +136,7 @@ class LocalExecutor(SteppingExecutor):
         if not (within and self._runners[task.experiment, task.algorithm].is_in_process):
             return {}
         worker = self._worker(task.experiment, task.algorithm)
-        return self._ask(worker, "measure_memory", replace(task, timeout=within)).values
+        return self._ask(worker, "measure_memory", replace(task, timeout=within), within).values
 
     def _instructions(self, trial: Trial, task: Task, within: float) -> Row:
         is_in_reach = trial.at.size < self._uncountable_from.get(trial.curve, math.inf)

@@ -4,7 +4,6 @@ A kernel that is running sees no signal and no closed pipe, so the worker cannot
 The reaper's standard input is a lifeline: it closes when medbench ends, even by `kill -9`.
 """
 
-import ctypes
 import os
 import select
 import shutil
@@ -15,14 +14,14 @@ from contextlib import suppress
 
 import psutil
 
-PR_SET_CHILD_SUBREAPER = 36
+from medbench.bench.measuring.orphans import adopt_orphans
+
 TIDYING_SECONDS = 10  # for a resource tracker, which needs well under one
 
 
 def supervise(connection: int, scratch: str, wrapper: list[str]) -> int:
     """Returns the worker's exit status, negative for a signal. `wrapper` may be Valgrind."""
-    if sys.platform == "linux":
-        ctypes.CDLL(None).prctl(PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)  # adopt its orphans
+    adopt_orphans()
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(1))
     worker = subprocess.Popen(
         [

@@ -20,7 +20,7 @@ import psutil
 
 from medbench.bench.machine import run_delay
 from medbench.bench.measuring.counting import PROCESSOR_OVERRIDES, VALGRIND
-from medbench.bench.measuring.task import Failure, Reply, Stage
+from medbench.bench.measuring.task import STDERR_TAIL, Failure, Reply, Stage
 from medbench.bench.problem import Inputs
 from medbench.bench.workers.deadline import Deadline
 from medbench.bench.workers.memory_watch import MemoryWatch
@@ -29,7 +29,6 @@ from medbench.errors import MachineFault
 THREAD_LIMITS = ("OMP", "OPENBLAS", "MKL", "BLIS", "NUMBA", "NUMEXPR", "RAYON", "JULIA")
 STARTING = Stage("starting", 300, is_ours=True)
 COUNTING = Stage("counting", math.inf)  # under Valgrind the stages' own limits mean nothing
-STDERR_TAIL = 2000  # characters
 
 
 class Worker:

@@ -6,10 +6,11 @@ import importlib
 import os
 import sys
 import traceback
+from dataclasses import replace
 from multiprocessing.connection import Connection
 
 from medbench.bench.measuring.memory import warm_allocator
-from medbench.bench.measuring.runner import ContenderFault, NotInstalled
+from medbench.bench.measuring.runner import ContenderFault, MakerFault, NotInstalled
 from medbench.bench.measuring.session import Session
 from medbench.bench.measuring.task import Failure, Reply
 from medbench.bench.measuring.timing import notice_pauses
@@ -44,6 +45,9 @@ def serve(connection: Connection) -> None:
 
 
 def _failure(error: BaseException) -> Failure:
+    if isinstance(error, MakerFault) and error.__cause__:
+        failure = _failure(error.__cause__)
+        return replace(failure, reason=f"its input could not be made: {failure.reason}")
     if isinstance(error, OSError) and error.errno in NO_ROOM:
         return Failure("machine", f"{error.strerror} in the temporary or cache folder")
     if isinstance(error, TooLarge):
