@@ -33,7 +33,8 @@ def clock(monkeypatch):
     clock = Clock()
     for name in ("perf_counter", "process_time", "thread_time"):
         monkeypatch.setattr(timing, name, lambda: clock.now)
-    monkeypatch.setattr(gc, "freeze", lambda: None)
+    for name in ("freeze", "collect"):  # they would act on all of pytest's objects
+        monkeypatch.setattr(gc, name, lambda: None)
     return clock
 
 

@@ -153,6 +153,27 @@ def test_arrows_memory_is_seen(tmp_path):
     assert run.trials.peak_bytes.tolist() == pytest.approx([8e7] * 5, rel=0.1)
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="native memory is read from /proc")
+def test_memory_that_is_kept_for_the_next_call_is_seen(tmp_path):
+    pool = []
+
+    def pooled(n):
+        import mmap
+
+        if not pool or len(pool[0]) < n:
+            pool[:] = [mmap.mmap(-1, n)]
+        np.frombuffer(pool[0], np.uint8)[:n] = 1
+
+    flags = {
+        "algorithms": [pooled],
+        "input": lambda n: n,
+        "sizes": [10, 5 * 10**7],
+        "replicates": 2,
+    }
+    largest = medbench.run(None, tmp_path, **flags).trials.query("n > 10")
+    assert largest.peak_bytes.tolist() == pytest.approx([5e7] * 2, rel=0.1)
+
+
 def test_no_verdict_rests_on_sizes_below_one_whose_memory_is_unknown(invented_run):
     def measure(trial):
         return {"memory_unknown": "it hides"} if trial.at.size > 2400 else {"peak_bytes": 500}

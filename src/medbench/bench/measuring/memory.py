@@ -19,6 +19,7 @@ from medbench.bench.schema import Cell, Row
 RESET_PEAK, STATUS = Path("/proc/self/clear_refs"), Path("/proc/self/status")
 RETAINED_BYTES = 2**23  # between calls; beyond this, a later call may work in them unseen
 PAGE_NOISE = 2**18  # the resident set moves by this much for no reason of the call's
+KEEPS_MEMORY = "the code keeps memory between calls, and may work in it unseen"
 M_TRIM_THRESHOLD, M_MMAP_THRESHOLD, M_MMAP_MAX = -1, -3, -4
 _TRIM, _TUNE = (
     getattr(ctypes.CDLL(None), name, lambda *_: None) for name in ("malloc_trim", "mallopt")
@@ -70,32 +71,33 @@ class Heap:
 
     def __init__(self) -> None:
         self._settings: set[Cell] = set()  # that have been measured, at any size
-        self._before = 0  # resident bytes before the trial's calls
         self._floor = 0  # resident bytes, without any call's
         self.retained_bytes = 0  # that earlier calls have not given back
 
-    def prepare(self, task: Task, needed: int, is_watched: bool) -> None:
-        """`is_watched` says that the resident set will be used to measure memory."""
+    def prepare(self, task: Task, needed: int, is_watched: bool) -> int:
+        """Returns the resident bytes. `is_watched` says that memory is measured from them."""
         setting = task.at.with_size(0)
         if task.keeps_heap:
             # What was kept from a large size must not pass for the need of a new setting.
-            self._before = resident(trimmed=is_watched or setting not in self._settings)
+            before = resident(trimmed=is_watched or setting not in self._settings)
             # What earlier calls freed is still there, so their starting point stands.
-            self._floor = self._floor or self._before
+            self._floor = self._floor or before
         else:
             wake_memory(max(needed, task.expected_bytes))
-            self._floor = self._before = resident(trimmed=is_watched)
+            self._floor = before = resident(trimmed=is_watched)
             if is_watched:
                 refill_heap(task.expected_bytes)
         self._settings.add(setting)
         forget_peak()
+        return before
 
     def growth(self) -> int:
         """The most that the trial's calls have taken."""
         return max(0, peak_resident() - self._floor)
 
-    def note_retained(self, result_bytes: int) -> None:
-        grown = resident(trimmed=True) - self._before - result_bytes
+    def note_retained(self, since: int) -> None:
+        """`since` is what would be resident if the latest calls had given everything back."""
+        grown = resident(trimmed=True) - since
         self.retained_bytes = max(0, self.retained_bytes + grown)
 
 
@@ -131,7 +133,7 @@ def native_peak(call: Callable[[], object], retained: int) -> Row:
         return {"memory_unknown": "the code starts other processes, whose memory is not seen"}
     peak = grown if grown > traced + PAGE_NOISE else traced
     if retained > max(peak, RETAINED_BYTES):
-        return {"memory_unknown": "the code keeps memory between calls, and may work in it unseen"}
+        return {"memory_unknown": KEEPS_MEMORY}
     return {"peak_bytes": peak}
 
 

@@ -64,7 +64,7 @@ class Runner(ABC):
     def prepared(self, task: Task, purpose: Purpose) -> AbstractContextManager[Call]:
         """Set-up is off the clock. The call does all the work, and leaves none for later."""
 
-    def completion(self, task: Task, lap: Lap) -> Call | None:
+    def completion(self, task: Task, purpose: Purpose, lap: Lap) -> Call | None:
         """Further work that the result of a call is charged for."""
         return None
 

@@ -51,7 +51,7 @@ class Session:
         self._warm_up(runner, task)
         input_bytes = runner.hold_input(task)
         is_watched = runner.allocates_natively and runner.is_in_process and task.measures_memory
-        self._heap.prepare(task, needed, is_watched)
+        before = self._heap.prepare(task, needed, is_watched)
         self._preparing_seconds = 0.0
 
         def once() -> Lap:
@@ -72,19 +72,23 @@ class Session:
         self._announce(Stage("scoring", limit, is_ours=not self._has_scored))  # it may compile
         self._has_scored = True
         if is_watched:
-            self._heap.note_retained(runner.result_bytes(timed.first.result))
+            self._heap.note_retained(since=before + runner.result_bytes(timed.first.result))
         return row | runner.scores(task, timed)
 
     def measure_memory(self, task: Task) -> Row:
         runner = self._runner_of(task)
+        before = memory.resident(trimmed=runner.allocates_natively)
         with memory.tracing(), self._prepared(runner, task, "memory") as call:
             self._announce(Stage("measuring memory", task.timeout))
-            if runner.allocates_natively:
-                return memory.native_peak(call, self._heap.retained_bytes)
-            return {"peak_bytes": memory.traced_peak(call)}
+            if not runner.allocates_natively:
+                return {"peak_bytes": memory.traced_peak(call)}
+            row = memory.native_peak(call, self._heap.retained_bytes)
+        del call  # it holds its input
+        self._heap.note_retained(since=before)
+        return row
 
     def warm_up(self, task: Task) -> Row:
-        """For a worker under Valgrind: its imports and first call, before counting slows them."""
+        """For a worker that times nothing first: its imports, and one call to set things up."""
         self._warm_up(self._runner_of(task), task)
         return {}
 
@@ -131,7 +135,7 @@ class Session:
         with self._prepared(runner, task, purpose) as call:
             self._announce(stage)
             lap = timing.lap(call)
-        if completion := runner.completion(task, lap):
+        if completion := runner.completion(task, purpose, lap):
             self._announce(PREPARING)
             return lap.then(timing.lap(completion))
         return lap

@@ -9,6 +9,7 @@ from time import monotonic
 from medbench.bench.forecast import Forecast
 from medbench.bench.machine import cores, machine
 from medbench.bench.measuring.counting import has_valgrind
+from medbench.bench.measuring.memory import KEEPS_MEMORY
 from medbench.bench.measuring.task import Cause, Failure, Reply, Task
 from medbench.bench.plan import Plan
 from medbench.bench.schema import Row, Status, Trial
@@ -46,6 +47,7 @@ class LocalExecutor(SteppingExecutor):
         self._uncountable_from: dict[Trial, int] = {}
         self._slow_starters: set[str] = set()
         self._references: dict[tuple[object, ...], Row] = {}
+        self._first_tasks: dict[tuple[str, str], Task] = {}  # that finished
         self._footprints = Forecast(self._schema, "footprint")
 
     def close(self) -> None:
@@ -105,6 +107,7 @@ class LocalExecutor(SteppingExecutor):
         if not (self._study.experiments[trial.experiment].memory and row.get("peak_bytes")):
             row.pop("peak_bytes", None)  # only a command's comes with its time
         if row["status"] == "ok":
+            self._first_tasks.setdefault((trial.experiment, trial.algorithm), task)
             row |= self._memory(task, allowance.memory)
             row |= self._instructions(trial, task, allowance.instructions)
             row |= inputs.against_reference(trial, row, partial(self._reference, task))
@@ -135,8 +138,16 @@ class LocalExecutor(SteppingExecutor):
         """A failure to measure memory or instructions does not undo the trial."""
         if not (within and self._runners[task.experiment, task.algorithm].is_in_process):
             return {}
-        worker = self._worker(task.experiment, task.algorithm)
-        return self._ask(worker, "measure_memory", replace(task, timeout=within), within).values
+        worker, end = self._worker(task.experiment, task.algorithm), monotonic() + within
+        task = replace(task, timeout=within)
+        row = self._ask(worker, "measure_memory", task, within).values
+        if row.get("memory_unknown") != KEEPS_MEMORY:
+            return row
+        worker.stop()  # a new one keeps nothing but what the first, small call leaves
+        first = self._first_tasks[task.experiment, task.algorithm]
+        if self._ask(worker, "warm_up", first, end - monotonic()).failure:
+            return row
+        return self._ask(worker, "measure_memory", task, end - monotonic()).values or row
 
     def _instructions(self, trial: Trial, task: Task, within: float) -> Row:
         is_in_reach = trial.at.size < self._uncountable_from.get(trial.curve, math.inf)

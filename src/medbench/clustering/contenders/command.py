@@ -39,7 +39,7 @@ class CommandRunner(ClusteringRunner):
 
     @contextmanager
     def prepared(self, task: Task, purpose: Purpose) -> Iterator[Call]:
-        self._job = job = self._job_for(task, purpose)
+        job = self._job_for(task, purpose)
         with tempfile.TemporaryDirectory() as folder:
             data = Path(folder, "data.csv")
             if self._command.reads_data:

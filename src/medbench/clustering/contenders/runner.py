@@ -51,18 +51,18 @@ class ClusteringRunner(Runner):
 
     @contextmanager
     def prepared(self, task: Task, purpose: Purpose) -> Iterator[Call]:
-        self._job = job = self._job_for(task, purpose)
+        job = self._job_for(task, purpose)
         if purpose == "warm-up" and self.takes_matrix and job.uses_kernels:
             distance_matrix(job)  # compiling it is on medbench's time, not the contender's
-        own, rng = job._replace(data=job.data.copy()), np.random.default_rng(job.seed)
+        own, rng = job._replace(data=self._unseen_copy(job.data)), np.random.default_rng(job.seed)
         solve = self._after_matrix if self.takes_matrix else self.solve
         yield lambda: _computed(solve(own, rng))
 
-    def completion(self, task: Task, lap: Lap) -> Call | None:
+    def completion(self, task: Task, purpose: Purpose, lap: Lap) -> Call | None:
         """Time runs from points to labels, so medoids alone also pay for assigning the points."""
         if lap.result is None or lap.result.labels is not None:
             return None
-        return partial(assigned, lap.result, self._job)
+        return partial(assigned, lap.result, self._job_for(task, purpose))
 
     def compiled_count(self) -> int:
         jit = sys.modules.get("medbench.clustering.kernels.jit")  # importing it would import Numba
@@ -103,19 +103,17 @@ class ClusteringRunner(Runner):
             at = self.warm_up_cell(task.at)
             data = draw(self.inputs.source, at, task.input_seed + 1).data
         else:
-            at, data = task.at, self._unseen(self._instance(task).data)
+            at, data = task.at, self._instance(task).data
         uses_kernels = (self.inputs.quality or self.takes_matrix) and not task.is_under_valgrind
         return Job(data, at["k"], task.start_seed, self.metric, task.threads, uses_kernels)
 
-    def _unseen(self, data: np.ndarray) -> np.ndarray:
+    def _unseen_copy(self, data: np.ndarray) -> np.ndarray:
         """Data that foreign code has met before is scaled by 1 + 2⁻²⁰, so no cache knows it."""
-        if not (self.is_foreign and self.is_in_process):
-            return data
+        if not self.is_foreign:
+            return data.copy()
         key = hash(data.flat[:: 1 + data.size // 64].tobytes())
         shown = _times_shown[key]
         _times_shown[key] += 1
-        if not shown:
-            return data
         # Gower's codes must stay within 1 of one another.
         return data * (1 - shown * NUDGE if self.metric == "gower" else 1 + shown * NUDGE)
 
