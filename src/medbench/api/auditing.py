@@ -8,6 +8,7 @@ from time import monotonic
 from typing import Any
 
 import pandas as pd
+from rich.console import Console
 
 from medbench.api.execution import command_line, execute
 from medbench.api.problems import load_study
@@ -20,6 +21,7 @@ from medbench.bench.study.contender import command_name, name_of
 from medbench.bench.study.model import Study
 from medbench.errors import CodeError, InputError
 from medbench.report import terminal
+from medbench.report.console import as_text, say
 from medbench.report.progress import Progress
 
 EXPERIMENT = "audit"
@@ -66,11 +68,11 @@ class Audit:
             raise AssertionError(f"{', and '.join(failed)}\n\n{self!r}")
 
     def __repr__(self) -> str:
-        return terminal.as_text(self.show)
+        return as_text(self.show)
 
-    def show(self, console: terminal.Console) -> None:
+    def show(self, console: Console) -> None:
         terminal.show_audit(console, self.run)
-        terminal.say(console, f"\nReport: {self.report}")
+        say(console, f"\nReport: {self.report}")
 
 
 def audit(

@@ -15,6 +15,7 @@ from medbench.bench.store.recording import latest
 from medbench.bench.store.stored_run import StoredRun
 from medbench.errors import InputError
 from medbench.report import terminal
+from medbench.report.console import as_text
 from medbench.tables.write import write_table
 
 
@@ -71,7 +72,7 @@ class Run(StoredRun):
         return self.study.seed, self.study.inputs_identity(experiment, digests)
 
     def __repr__(self) -> str:
-        tables = terminal.as_text(lambda console: terminal.show_results(console, self))
+        tables = as_text(lambda console: terminal.show_results(console, self))
         return f"{tables}\nIn {self.folder}"
 
 

@@ -29,7 +29,8 @@ def plot(folder: Path | None, extension: str) -> None:
 @FOLDER
 def check(folder: Path | None) -> None:
     """Exit 1 unless each claim has its expected verdict."""
-    from medbench.report.terminal import make_console, say, show_verdicts
+    from medbench.report.console import make_console, say
+    from medbench.report.terminal import show_verdicts
 
     run, console = medbench.load(folder), make_console()
     expected = run.verdicts.dropna(subset="expected")
@@ -62,7 +63,7 @@ def fit(
     """Fit exponents to a table of timings, or to hyperfine's or Google Benchmark's output."""
     from medbench.api.fitting import fit_file
     from medbench.report import run_tables
-    from medbench.report.terminal import make_console, show
+    from medbench.report.console import make_console, show
 
     found = fit_file(file, x, y, by or [], counts, header)
     if not as_json:
@@ -91,7 +92,7 @@ def fit(
 def compare(old: Path, new: Path, threshold: float) -> None:
     """Compare two runs, and exit 1 on a regression."""
     from medbench.report import run_tables
-    from medbench.report.terminal import make_console, say, show
+    from medbench.report.console import make_console, say, show
 
     changes, notes = medbench.load(old).compare(medbench.load(new), threshold)
     console, regressions = make_console(), sum(c.outcome == "regression" for c in changes)

@@ -44,8 +44,8 @@ def cluster(
     """Cluster the rows of a file, and show the medoids."""
     from medbench.api.cluster_file import cluster_file
     from medbench.clustering.datasets.data_file import DataFile
+    from medbench.report.console import make_console, show
     from medbench.report.progress import Progress
-    from medbench.report.terminal import make_console, show
 
     spec = DataFile(
         file=file, **{name: value for name, value in reading.items() if value is not None}

@@ -6,7 +6,7 @@ from typing import Self
 
 from rich import progress
 
-from medbench.report.terminal import make_console, say
+from medbench.report.console import make_console, say
 from medbench.report.text import plain
 
 BETWEEN_LINES = 5  # seconds

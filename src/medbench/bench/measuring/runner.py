@@ -5,7 +5,7 @@ from collections.abc import Hashable
 from contextlib import AbstractContextManager
 from typing import Any, Literal
 
-from medbench.bench.measuring.task import PREPARING, Stage, Task
+from medbench.bench.measuring.task import Stage, Task
 from medbench.bench.measuring.timing import Call, Lap, Timing
 from medbench.bench.schema import Cell, Row
 
@@ -56,9 +56,9 @@ class Runner(ABC):
         """Make the input that the task's calls share, if they do. Returns its bytes."""
         return 0
 
-    def preparation(self, task: Task) -> Stage:
-        """The stage in which `prepared` is entered."""
-        return PREPARING
+    def preparation(self, task: Task) -> Stage | None:
+        """The stage in which `prepared` is entered, if that is slow enough to need its own."""
+        return None
 
     @abstractmethod
     def prepared(self, task: Task, purpose: Purpose) -> AbstractContextManager[Call]:

@@ -77,7 +77,7 @@ class Session:
 
     def measure_memory(self, task: Task) -> Row:
         runner = self._runner_of(task)
-        before = memory.resident(trimmed=runner.allocates_natively)
+        before = memory.resident(trimmed=True) if runner.allocates_natively else 0
         with memory.tracing(), self._prepared(runner, task, "memory") as call:
             self._announce(Stage("measuring memory", task.timeout))
             if not runner.allocates_natively:
@@ -124,7 +124,8 @@ class Session:
 
     @contextmanager
     def _prepared(self, runner: Runner, task: Task, purpose: Purpose) -> Iterator[Call]:
-        self._announce(runner.preparation(task))
+        if stage := runner.preparation(task):
+            self._announce(stage)
         began = perf_counter()
         with runner.prepared(task, purpose) as call:
             self._preparing_seconds += perf_counter() - began

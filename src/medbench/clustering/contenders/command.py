@@ -14,7 +14,7 @@ import numpy as np
 
 from medbench.bench.measuring.command import Command, tail
 from medbench.bench.measuring.runner import ContenderFault, Purpose, Runner
-from medbench.bench.measuring.task import Task
+from medbench.bench.measuring.task import PREPARING, Stage, Task
 from medbench.bench.measuring.timing import Call, Lap, Timing
 from medbench.bench.schema import Row
 from medbench.clustering.algorithms.result import Clustering
@@ -36,6 +36,9 @@ class CommandRunner(ClusteringRunner):
         self._command = Command(self.contender, ["{data}", "{k}", "{seed}"], sizes)
         self._command.require_program()
         return self
+
+    def preparation(self, task: Task) -> Stage:
+        return PREPARING  # writing the file must not count towards the last call's timeout
 
     @contextmanager
     def prepared(self, task: Task, purpose: Purpose) -> Iterator[Call]:
