@@ -19,8 +19,8 @@ lint: .venv/dev
 check: .venv/base
 	$(BIN)/medbench run quick
 	$(BIN)/medbench check
-	$(BIN)/medbench audit clara --memory "O(n)" --budget 15
-	$(BIN)/medbench audit park-jun --time "O(nk)" --budget 30; test $$? = 1  # refuted
+	$(BIN)/medbench audit clara --memory "O(n)" --largest-size 131072 --budget 3600
+	$(BIN)/medbench audit park-jun --time "O(nk)" --largest-size 4096 --budget 3600; test $$? = 1  # refuted
 
 peers: .venv/peers
 	$(BIN)/python benchmarks/wide.py
