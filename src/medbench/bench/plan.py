@@ -23,9 +23,8 @@ class Plan:
     def users_code(self) -> dict[str, Code]:
         """All that runs and is not medbench's own."""
         makers = {f"input {each.name}": each.maker for each in self.inputs.values() if each.maker}
-        return {
-            name: each for name, each in self.contenders.items() if not each.is_builtin
-        } | makers
+        theirs = {name: each for name, each in self.contenders.items() if not each.is_builtin}
+        return theirs | makers
 
     def facts(self) -> Facts:
         """What a resumed run must share with its first part."""

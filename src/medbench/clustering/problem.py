@@ -64,6 +64,7 @@ class ClusteringProblem(Problem):
             source = sources.of(experiment)
             try:
                 experiments[name] = _fitted(study, name, experiment, source)
+                sources.check(experiments[name])
             except InputError as error:
                 place = f"experiment {name}: " if len(study.experiments) > 1 else ""
                 raise InputError(f"{place}{error}") from None
@@ -107,7 +108,7 @@ class _Sources:
 
     def __init__(self, study: ClusteringStudy) -> None:
         self._study = study
-        self._is_coded: dict[str, bool] = {}  # for gower
+        self._read_under: dict[str, str] = {}  # the metric, by data set
         self.by_name: dict[str, Source] = {}
 
     def of(self, experiment: ClusteringExperiment) -> Source:
@@ -117,7 +118,7 @@ class _Sources:
             raise InputError(
                 "gower scales each column by its range, so it needs a file or real data"
             )
-        if self._is_coded.setdefault(name, is_gower) != is_gower:
+        if (self._read_under.setdefault(name, experiment.metric) == "gower") != is_gower:
             raise InputError(f"give {name} a second [data] table to read it for gower")
         if name in self.by_name:
             return self.by_name[name]
@@ -128,6 +129,18 @@ class _Sources:
         else:
             self.by_name[name] = spec or bundled(name, experiment.metric)
         return self.by_name[name]
+
+    def check(self, experiment: ClusteringExperiment) -> None:
+        """Reading checked the values for one metric, and this experiment's may ask more."""
+        name, source = experiment.data, self.by_name[experiment.data]
+        if not isinstance(source, Dataset) or experiment.metric == self._read_under[name]:
+            return
+        from medbench.clustering.datasets.points import to_points  # it needs Numba
+
+        try:
+            to_points(source.values, experiment.metric)
+        except InputError as error:
+            raise InputError(f"{name}, counting its values from 0: {error}") from None
 
 
 def _varied_axes(study: ClusteringStudy, name: str) -> list[str]:
@@ -202,10 +215,3 @@ def _check_grid(experiment: ClusteringExperiment, source: Source) -> None:
         raise InputError(f"n = {n:,} is more than {experiment.data}'s {rows:,} rows")
     if d > width(source):
         raise InputError(f"d = {d:,} is more than {experiment.data}'s {width(source):,} columns")
-    from medbench.clustering.datasets.points import to_points  # spares the rest Numba
-
-    if experiment.metric != "gower":  # it was read for its first experiment, which may ask less
-        try:
-            to_points(source.values, experiment.metric)
-        except InputError as error:
-            raise InputError(f"{experiment.data}, counting its values from 0: {error}") from None

@@ -1,6 +1,7 @@
 import pytest
 from click.testing import CliRunner
 
+from medbench import InputError
 from medbench.api.problems import bundled_studies, load_study, make_plan
 from medbench.bench.schedules.listed import in_running_order
 from medbench.cli import main
@@ -72,3 +73,12 @@ def test_bad_input_is_one_line_before_any_work(tmp_path, monkeypatch, line, stud
     assert (result.exit_code, len(result.output.splitlines())) == (2, 1)
     assert message in result.output
     assert not (tmp_path / "results").exists()
+
+
+def test_a_file_is_checked_for_the_metric_of_each_experiment(cli):
+    cli.write("d.csv", "x,y\n0,0\n1.5,2\n3,1.5\n4,4.5\n")
+    experiments = {
+        metric: {"data": "d.csv", "metric": metric} for metric in ("manhattan", "cosine")
+    }
+    with pytest.raises(InputError, match=r"experiment cosine: d\.csv.*row 0 is all zeros"):
+        make_plan(load_study({"experiments": experiments}))

@@ -43,7 +43,7 @@ class Command:
         So it gets the file as its standard input, and the `usual_arguments` as well, unless it is
         a line for the shell, whose last program need not be the one that reads the data.
         """
-        self._home, self._options = contender.home, contender.options
+        self._home = contender.home
         line = contender.target if isinstance(contender.target, str) else ""
         self._is_for_shell = needs_shell(line)
         self._words = [line] if self._is_for_shell else list(contender.command_words)
@@ -63,7 +63,7 @@ class Command:
 
     def run(self, values: Mapping[str, object], folder: Path) -> Lap:
         """`values` fill the placeholders. The lap's result is the file of its output."""
-        arguments = self._arguments({**self._options, **values})
+        arguments = self._arguments(values)
         stdin = str(values["data"]) if self._feeds_data else os.devnull
         run = _run_adopted if sys.platform == "linux" else _run_directly
         # Files: a child that it leaves running would hold a pipe open, and programs such as grep
