@@ -1,18 +1,20 @@
-"""How often an audit is right about real programs of known order, for docs/method.md.
+"""How often an audit is right about programs of known order, for docs/method.md.
 
-Each program gets one audit with a true and a false claim. The audit may stop early only once both
-are refuted, so a true claim faces every look that it would face alone. Runs are kept in --out, and
-a second call judges them again without measuring.
+Each claim gets one `medbench audit`, with default settings. Runs are kept in --out, and a second
+call judges their stored rows again without measuring. It needs Valgrind, gcc and pip.
 """
 
 import argparse
 import multiprocessing
 import os
 import random
+import re
 import runpy
+import shlex
+import subprocess
 import sys
 import time
-from concurrent.futures import ProcessPoolExecutor
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
@@ -20,16 +22,25 @@ from pathlib import Path
 import pandas as pd
 
 import medbench
-from medbench.api.auditing import audit_study
 
-HERE = Path(__file__).parent
-SETS = {"development": "programs.py", "unseen": "unseen_programs.py"}
+PROGRAMS = Path(__file__).resolve().parent / "programs"
 CONDITIONS = {
     "valgrind": "with Valgrind",
-    "timings": "timings alone",
-    "bursts": "timings alone, with bursts of load on every core",
+    "without": "without it",
+    "bursts": "with Valgrind, and bursts of load on every core",
 }
 RIGHT = {"true": "supported", "false": "refuted"}
+
+
+def claims(pattern="."):
+    """Each program's true claim and its false one, where it has them."""
+    sys.path.insert(0, str(PROGRAMS))
+    for file in sorted(PROGRAMS.glob("*.py")):
+        for name, program in runpy.run_path(str(file)).items():
+            for truth in RIGHT if hasattr(program, "known") else ():
+                claim = program.known | {"file": file.name, "program": name, "truth": truth}
+                if claim[truth] and re.search(pattern, f"{file.stem}:{name}-{truth}"):
+                    yield claim
 
 
 def burst():
@@ -53,56 +64,120 @@ def neighbours(count):
         process.kill()
 
 
-def audit(options, condition, program):
-    group, name, (measure, true, false) = program
-    folder = options.out / condition / name
+def prepare(out, chosen):
+    """Build the C programs, install the old releases, and make a PATH that lacks Valgrind."""
+    for folder in ("c", "path"):
+        (out / folder).mkdir(parents=True, exist_ok=True)
+    for source in PROGRAMS.glob("c/*.c"):
+        if not (built := out / "c" / source.stem).exists():
+            subprocess.run(["gcc", "-O2", "-g", source, "-o", built, "-lm"], check=True)
+    for claim in (claim for claim in chosen if "needs" in claim):
+        if not (target := library_folder(out, claim)).exists():
+            install = [sys.executable, "-m", "pip", "install", "-q", "--no-deps", "--target"]
+            subprocess.run([*install, target, *claim["needs"].split()], check=True)
+    for program in Path("/usr/bin").iterdir():
+        if not ((link := out / "path" / program.name).is_symlink() or "valgrind" in program.name):
+            link.symlink_to(program)
+
+
+def library_folder(out, claim):
+    return out / "libraries" / claim["needs"].split()[0] / "site-packages"
+
+
+def run_folder(out, condition, claim):
+    return out / condition / f"{claim['program']}-{claim['truth']}"
+
+
+def measure(out, condition, claim):
+    if (clock := (folder := run_folder(out, condition, claim)) / "seconds").exists():
+        return
+    words = [f"{claim['file']}:{claim['program']}"]
+    if "command" in claim:
+        words = ["--command", claim["command"].replace("{c}", shlex.quote(str(out / "c")))]
+    if "input" in claim:
+        words += ["--input", f"{claim['file']}:{claim['input'].__name__}"]
+    words += [f"--{claim['measure']}", claim[claim["truth"]], "--out", folder]
+    environment = dict(os.environ)
+    if "needs" in claim:
+        environment["PYTHONPATH"] = str(library_folder(out, claim))
+    if condition == "without":
+        environment["PATH"] = str(out / "path")
+    began = time.monotonic()
+    command = [sys.executable, "-P", "-m", "medbench", "audit", *words]
+    ended = subprocess.run(command, cwd=PROGRAMS, env=environment, capture_output=True, text=True)
+    if ended.returncode == 2 or "Traceback" in ended.stderr:
+        print(f"{folder.name} could not be run: {ended.stderr}", file=sys.stderr)
+    else:
+        clock.write_text(str(time.monotonic() - began))
+
+
+def is_marked(place):
+    file, number = re.match(r"(.*?):(\d+)", place).groups()
+    found = [*PROGRAMS.glob(file), *PROGRAMS.glob(f"c/{file}")]
+    return bool(found) and found[0].read_text().split("\n")[int(number) - 1].endswith(" culprit")
+
+
+def judged(out, condition, claim):
+    """A line is right if it is marked, and so is each of ours that led to it."""
+    folder = run_folder(out, condition, claim)
+    row = claim | {"condition": condition, "verdict": "not run", "order": claim[claim["truth"]]}
     if not (folder / "seconds").exists():
-        orders = {"true": true, "false": false}
-        claims = {kind: {"metric": measure, "order": order} for kind, order in orders.items()}
-        study = audit_study(f"{HERE / SETS[group]}:{name}", claims, options.budget)
-        if condition != "valgrind":
-            study["experiments"]["audit"]["instructions"] = False
-        began = time.monotonic()
-        medbench.run(study, folder).plot()
-        (folder / "seconds").write_text(str(time.monotonic() - began))
-    verdicts = medbench.load(folder).verdicts
-    seconds = float((folder / "seconds").read_text())
-    return verdicts.assign(program=name, group=group, condition=condition, seconds=seconds)
+        return row
+    (finding,) = medbench.load(folder).findings.values()
+    row |= {"verdict": finding.verdict, "reason": "; ".join(finding.notes), "where": finding.where}
+    if finding.verdict == "refuted" and finding.parts[0].ground == "outgrows":
+        row["line"] = "none"
+    if finding.where:
+        places = [finding.where, *filter(None, finding.culprit.site.callers.split(", "))]
+        is_right = all(map(is_marked, places)) or claim.get("inside", "?") in finding.where
+        row["line"] = "right" if is_right else "wrong"
+    return row | {"seconds": float((folder / "seconds").read_text())}
+
+
+def show(rows):
+    rows = rows.reindex(columns=[*rows.columns.union(["line", "reason", "seconds", "where"])])
+    rows["right"] = rows.verdict == rows.truth.map(RIGHT)
+    rows["wrong"] = ~rows.right & rows.verdict.isin(RIGHT.values())
+    rows["set"] = rows.file.eq("blind.py").map({True: "blind", False: "development"})
+    print("| programs | condition | wrong | rightly decided | right line | wrong line | median |")
+    print("|---|---|--:|--:|--:|--:|--:|")
+    for (name, condition), part in rows.groupby(["set", "condition"], sort=False):
+        cells = (
+            f"{part.program.nunique()} {name}",
+            CONDITIONS[condition],
+            part.wrong.sum(),
+            f"{part.right.sum()} of {len(part)} ({part.right.mean():.0%})",
+            f"{part.line.eq('right').sum()} of {part.line.count()}",
+            part.line.eq("wrong").sum(),
+            f"{part.seconds.median():.0f} s",
+        )
+        print(f"| {' | '.join(map(str, cells))} |")
+    for row in rows[~rows.right | rows.line.isin(["none", "wrong"])].itertuples():
+        case = f"{row.condition}, {row.program}-{row.truth}, {row.order}, {row.seconds:.0f} s"
+        line = f" ({row.line} line)" if row.right else ""
+        print(f"{case}: {row.verdict}{line}: {row.reason}", file=sys.stderr)
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--out", type=Path, default=Path("results/verdict-accuracy"))
-    parser.add_argument("--budget", type=float, default=60)
     parser.add_argument("--jobs", type=int, default=1, help="audits at once")
     parser.add_argument("--conditions", nargs="+", choices=CONDITIONS, default=list(CONDITIONS))
-    parser.add_argument("--sets", nargs="+", choices=SETS, default=list(SETS))
+    parser.add_argument("--only", default=".", help="a pattern, for names like faint:root_n-false")
+    parser.add_argument("--replay", action="store_true", help="judge what is stored, and no more")
     options = parser.parse_args()
-    programs = [
-        (group, name, program.claims)
-        for group in options.sets
-        for name, program in runpy.run_path(str(HERE / SETS[group])).items()
-        if hasattr(program, "claims")
-    ]
-    found = []
+    out, chosen, rows = options.out.resolve(), list(claims(options.only)), []
     for condition in options.conditions:
-        with (
-            neighbours(os.cpu_count() if condition == "bursts" else 0),
-            ProcessPoolExecutor(options.jobs) as pool,
-        ):
-            found += pool.map(partial(audit, options, condition), programs)
-    verdicts = pd.concat(found, ignore_index=True)
-    verdicts["right"] = verdicts.verdict == verdicts.claim.map(RIGHT)
-    verdicts["wrong"] = ~verdicts.right & (verdicts.verdict != "inconclusive")
-    print("| condition | programs | wrong verdicts | rightly decided | longest audit |")
-    print("|---|---|--:|--:|--:|")
-    for (condition, group), part in verdicts.groupby(["condition", "group"], sort=False):
-        decided = f"{part.right.sum()} of {len(part)} ({part.right.mean():.0%})"
-        cells = CONDITIONS[condition], group, part.wrong.sum(), decided
-        print(f"| {' | '.join(map(str, cells))} | {part.seconds.max():.0f} s |")
-    for row in verdicts[~verdicts.right].itertuples():
-        case = f"{row.condition}, {row.program}, the {row.claim} claim"
-        print(f"{case}: {row.verdict}: {row.reason}", file=sys.stderr)
+        if not options.replay:
+            prepare(out, chosen)
+            with (
+                neighbours(os.cpu_count() if condition == "bursts" else 0),
+                ThreadPoolExecutor(options.jobs) as pool,
+            ):
+                list(pool.map(partial(measure, out, condition), chosen))
+        rows += [judged(out, condition, claim) for claim in chosen]
+    rows = pd.DataFrame(rows)
+    show(rows[rows.verdict != "not run"] if options.replay else rows)
 
 
 if __name__ == "__main__":

@@ -160,7 +160,10 @@ class Simulation(SteppingExecutor):
         row = {"dataset": "table5", "status": "ok", "machine": "one"} | self.model(trial)
         making = row.get("preparing_spent", 0)
         spent = row.get("seconds", 0) + making + 0.002
-        if making > allowance.making:
+        if allowance.leap and row.get("seconds", 0) > allowance.leap:
+            spent = allowance.leap
+            row = {"dataset": "table5", "status": "skipped", "reason": "the call took too long"}
+        elif making > allowance.making:
             spent = min(allowance.making, allowance.timing)
             row = {"dataset": "table5", "status": "skipped", "reason": "making the input took long"}
         elif spent > allowance.timing:
@@ -168,8 +171,13 @@ class Simulation(SteppingExecutor):
             row = {"dataset": "table5", "status": "timeout", "reason": "the budget ran out"}
         if not allowance.memory:
             row.pop("peak_bytes", None)
-        self.now += spent
-        return trial.row() | {"spent": spent, "timing_spent": spent} | row
+        asked = {"loops": allowance.instructions, "lines": allowance.lines}
+        sites = {name: found for name, found in row.pop("sites", {}).items() if asked[name]}
+        row |= {"sites": sites or None, "is_leap": bool(allowance.leap) or None}
+        row["searched"] = allowance.search and allowance.search.key
+        counting = 30 * row["seconds"] if sites else 0
+        self.now += spent + counting
+        return trial.row() | {"spent": spent + counting, "timing_spent": spent} | row
 
     def run(self, trials, earlier):
         return (self.measure(trial, Allowance(memory=1)) for trial in trials)
@@ -189,7 +197,7 @@ def simulate(monkeypatch):
         simulation = Simulation(model)
         for module in ("execution", "auditing"):
             monkeypatch.setattr(f"medbench.api.{module}.monotonic", simulation.clock)
-        monkeypatch.setattr("medbench.api.execution.LocalExecutor", lambda plan: simulation)
+        monkeypatch.setattr("medbench.api.execution.LocalExecutor", lambda *_: simulation)
         monkeypatch.setattr("medbench.api.execution.available_bytes", lambda: 16e9)
         return simulation
 

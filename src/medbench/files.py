@@ -50,6 +50,14 @@ def write(path: Path, content: str | bytes | memoryview) -> None:
         part.unlink(missing_ok=True)
 
 
+def write_inside(path: Path, content: str | bytes) -> None:
+    """A file in one of a run's own subfolders, which a stranger may have made a link."""
+    if path.parent.is_symlink():
+        raise InputError(f"{path.parent} is a link; remove it so that medbench can write there")
+    path.parent.mkdir(exist_ok=True)
+    write(path, content)
+
+
 def without_paths(value: Any) -> Any:
     """A copy of JSON-like data with each absolute path cut down to its last part."""
     if isinstance(value, dict):

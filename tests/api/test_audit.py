@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import medbench
-from medbench.bench.measuring.counting import has_valgrind
+from medbench.bench.measuring.callgrind import has_valgrind
 
 SQUARE = """
 import numpy as np
@@ -56,11 +56,13 @@ def test_a_plain_functions_worker_imports_neither_numba_nor_scikit_learn(cli, en
 def test_check_passes_only_a_supported_claim(simulate, tmp_path):
     simulate(lambda trial: {"seconds": 1e-8 * trial.at.size**2})
     medbench.audit("pam", time="O(n^2)", out=tmp_path / "true").check()
-    with pytest.raises(AssertionError, match=r"(?s)time O\(n\) is refuted.*against the 1 claimed"):
+    with pytest.raises(
+        AssertionError, match=r"(?s)time O\(n\) is refuted.*against the n\^1 claimed"
+    ):
         medbench.audit("pam", time="O(n)", out=tmp_path / "false").check()
     with pytest.raises(AssertionError, match="nothing was claimed"):
         medbench.audit("pam", out=tmp_path / "none").check()
-    simulate(lambda trial: {"seconds": 1e-3})
+    simulate(lambda trial: {"seconds": 1e-3 * trial.at.size})
     with pytest.raises(AssertionError, match="is inconclusive"):
         medbench.audit("pam", time="O(n)", out=tmp_path / "flat").check()
 

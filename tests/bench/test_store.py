@@ -1,3 +1,4 @@
+import gzip
 import json
 import shutil
 import subprocess
@@ -9,6 +10,7 @@ import pytest
 import medbench
 from medbench import InputError
 from medbench.api.problems import load_study, make_plan, problem_of
+from medbench.bench.sites import Site
 from medbench.bench.store.recording import recording
 
 
@@ -68,6 +70,17 @@ def test_damage_and_newer_formats_are_named(invented_run):
         medbench.load(run.folder)
 
 
+def test_sites_are_stored_with_their_row_and_damage_to_them_is_named(invented_run):
+    sites = {"lines": {"key": Site(12, 0.5, "mine.py:3 in mine", under="heapq.py:9 in merge")}}
+    run = invented_run(None, lambda trial: {"sites": sites}, sizes=[10], algorithms=["pam"])
+    assert run.logged.sites.tolist() == [sites] * 5
+    file = run.folder / "sites/2.json.gz"
+    for content in (gzip.compress(b'{"lines": {"key": ["many"]}}'), b"not packed"):
+        file.write_bytes(content)
+        with pytest.raises(InputError, match=r"2\.json\.gz"):
+            medbench.load(run.folder)
+
+
 def test_a_folder_of_other_files_is_not_written_to(tmp_path):
     (tmp_path / "trials.csv").write_text("mine")
     with pytest.raises(InputError, match="not a run folder"), recording(tmp_path, {}, problem_of):
@@ -88,8 +101,12 @@ def test_format_2_opens_whole(root, tmp_path):
     shutil.copytree(stored, tmp_path / "old")
     run = medbench.load(tmp_path / "old")
     assert run.plot().exists()
-    for name in ("trials.csv", "fits.csv", "verdicts.csv"):
-        pd.testing.assert_frame_equal(pd.read_csv(run.folder / name), pd.read_csv(stored / name))
+    # Exponents are worked out anew from the rows, by today's rule.
+    kept = {"fits.csv": ["experiment", "algorithm", "metric", "variable", "smallest", "largest"]}
+    kept |= {"trials.csv": slice(None), "verdicts.csv": ["claim", "verdict", "expected"]}
+    for name, columns in kept.items():
+        now, then = (pd.read_csv(folder / name)[columns] for folder in (run.folder, stored))
+        pd.testing.assert_frame_equal(now, then)
     assert "return 1 / 0" in run.failures.traceback.iloc[0]
     assert (run.folder / "figures/picture-clusters.png").exists()
 

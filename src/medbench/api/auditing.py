@@ -45,6 +45,11 @@ class Audit:
         return _least_favourable(self.run)
 
     @property
+    def where(self) -> str | None:
+        """The line that refutes a claim, such as "mine.py:14 in mismatches", if it is known."""
+        return next(filter(None, (finding.where for finding in self.run.findings.values())), None)
+
+    @property
     def is_undecided(self) -> bool:
         """Whether a claim is inconclusive or, with no claim, no order was found."""
         if self.verdict is None:
@@ -110,11 +115,12 @@ def audit(
         if order is not None
     }
     entry = contender if command is None else {"command": plain_copy(command)}
-    study = load_study(audit_study(entry, claims, budget, input), data=data, **settings)
     flags = {"command": command, "input": input, "time": time, "memory": memory, "budget": budget}
     named = [_name(entry)] if command is None else []
     line = command_line("audit", *named, **flags, data=data, **settings)
-    run = execute(study if claims else _sweeping(study), out, line, Progress(progress), began)
+    with Progress(progress) as shown:
+        study = load_study(audit_study(entry, claims, budget, input), data=data, **settings)
+        run = execute(study if claims else _sweeping(study), out, line, shown, began)
     _require_that_it_ran(run)
     return Audit(run, run.plot())
 

@@ -3,6 +3,7 @@
 import os
 import shlex
 from collections.abc import Iterator, Mapping
+from functools import partial
 from pathlib import Path
 from time import monotonic
 from typing import Any
@@ -47,7 +48,8 @@ def run(
     command = ""
     if not isinstance(study, Mapping):
         command = command_line("run", *([str(study)] if study else []), **settings)
-    return execute(loaded, out, command, Progress(progress), began, scheduler, share_machines)
+    with Progress(progress) as shown:
+        return execute(loaded, out, command, shown, began, scheduler, share_machines)
 
 
 def execute(
@@ -67,16 +69,17 @@ def execute(
         facts.machine = {"id": "cluster", "shared": share_machines}
     for name, data in facts.data.items():
         progress.say(f"{name}: {data.read}")
-    with _executor(plan, scheduler, share_machines) as executor:
+    if study.automatic_experiments() and (theirs := plan.users_code()):
+        progress.step(f"Loading {' and '.join(theirs)}.", announce=True)
+    with _executor(plan, scheduler, share_machines, progress) as executor:
         executor.check_contenders()
         if scheduler and not executor.machines:
             progress.say("Waiting up to 10 minutes for the cluster to have a worker.")
         with recording(Path(out) if out else None, facts, problem_of) as recorder:
             folder = recorder.before.folder
             try:
-                with progress:
-                    for row in _rows(plan, executor, recorder, progress, began):
-                        recorder.append(row)
+                for row in _rows(plan, executor, recorder, progress, began):
+                    recorder.append(row)
                 finished = load(folder)
                 finished.save()
             except KeyboardInterrupt:
@@ -103,13 +106,19 @@ def _rows(
     resumed = f", after {len(earlier):,} already done" if earlier else ""
     progress.say(f"{plan.study.title}: {work} into {before.folder}{resumed}")
     for schedule in schedules:
+        progress.follow(partial(_state, schedule, executor))
         for row in schedule.run():
             if executor.machines:
                 known = {machine["id"]: machine for machine in recorder.facts.workers}
                 recorder.note(workers=list((known | executor.machines).values()))
             yield row
-            progress.show(f"{row['algorithm']} at {before.schema.describe(row)}", schedule.progress)
+            progress.refresh()
         recorder.note(finished=recorder.facts.finished | schedule.endings())
+
+
+def _state(schedule: Schedule, executor: Executor) -> tuple[float, str]:
+    share, words = schedule.progress()
+    return share, f"{words}: {executor.doing}" if executor.doing else words
 
 
 def _schedules(
@@ -128,11 +137,13 @@ def _schedules(
     return schedules
 
 
-def _executor(plan: Plan, scheduler: str | None, share_machines: bool) -> Executor:
+def _executor(
+    plan: Plan, scheduler: str | None, share_machines: bool, progress: Progress
+) -> Executor:
     if not scheduler:
         if share_machines:
             raise InputError("--share-machines goes with --scheduler")
-        return LocalExecutor(plan)
+        return LocalExecutor(plan, progress.refresh)
     try:
         from medbench.bench.workers.dask import DaskExecutor
     except ModuleNotFoundError:

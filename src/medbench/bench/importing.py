@@ -33,6 +33,17 @@ def target_of(code: Code) -> Any:
     return target
 
 
+def source_files(target: Any) -> list[str]:
+    """Where a function, a class or an instance's class is written, if that is in Python."""
+    target = inspect.unwrap(getattr(target, "func", target))  # a partial, or a decorated function
+    if not (inspect.isroutine(target) or inspect.isclass(target)):
+        target = type(target)
+    try:
+        return [inspect.getfile(target)]
+    except (TypeError, OSError):
+        return []
+
+
 def parameters_of(target: Any) -> set[str]:
     try:
         return set(inspect.signature(target).parameters)

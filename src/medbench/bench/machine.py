@@ -44,3 +44,13 @@ def run_delay(process: int | str = "thread-self") -> float:
             return int(file.read().split()[1]) / 1e9
     except OSError:
         return 0.0
+
+
+def machine_delay() -> float:
+    """At most the seconds so far in which processors had work waiting. Only Linux tells."""
+    try:
+        with open("/proc/pressure/cpu", "rb", buffering=0) as file:  # noqa: PTH123 (it is hot)
+            mean = int(file.read().split()[4].removeprefix(b"total=")) / 1e6
+    except OSError:
+        return 0.0
+    return mean * (os.cpu_count() or 1)

@@ -12,7 +12,9 @@ Status = Literal["ok", "timeout", "skipped", "error"]
 Verdict = Literal["supported", "refuted", "inconclusive"]
 Nature = Literal["time", "memory", "count"]  # decides how much drift a growth fit allows for
 Row = dict[str, Any]  # a line of trials.jsonl
-Direction = tuple[str, ...]  # variables that double together
+# The variables that double at each step. One that is named twice doubles twice, so along
+# ("n", "n", "k") n grows as k².
+Direction = tuple[str, ...]
 LARGEST = 100_000_000  # on any axis
 FEWEST_SIZES = 4  # for a verdict on growth
 SLOWER = 1.3  # the tolerance for effort, which `compare --threshold` replaces
@@ -68,6 +70,17 @@ COMMON_MEASURES = {  # of every problem
     "disturbed": Measure("disturbance", bool),
     "probe_seconds": time_measure("time of a fixed probe"),
 }
+
+
+def lead_of(direction: Direction) -> str:
+    """The variable in which growth along it is told: the slowest, and the last of equals."""
+    return min(reversed(direction), key=direction.count)
+
+
+def steps_along(direction: Direction, at: Any) -> Any:
+    """A size that doubles at each step, for a cell or for each row of a frame."""
+    lead = lead_of(direction)
+    return at[lead] ** (1 / direction.count(lead))
 
 
 class Cell(Mapping[str, Any]):

@@ -75,7 +75,7 @@ def draw_log_log(
         look, label = looks[algorithm], algorithm
         axes.plot(rows[part.variable], rows[measure], ls="", alpha=0.45, mew=0, **look)
         if fit := part.growth_of(algorithm, measure):
-            sizes = np.geomspace(fit.smallest, fit.largest)
+            sizes = np.geomspace(fit.growth.fitted_from, fit.largest)
             axes.plot(sizes, fit.growth.predict(sizes), color=look["color"])
             label += f": {exponent(fit.growth)}"
         (handles[label],) = axes.plot([], [], **look)

@@ -1,61 +1,58 @@
 """Tables of how each measure grows."""
 
-import math
-
-from medbench.bench.judging.finding import Curve
+from medbench.bench.judging.curves import Curve, span_of
+from medbench.bench.judging.evidence import steepest_term
 from medbench.bench.judging.fits import Fit, crossings, find
 from medbench.bench.judging.grid import largest_shared
-from medbench.bench.judging.orders import REFUTE_MARGIN
+from medbench.bench.judging.thresholds import MARGIN
 from medbench.bench.schema import Schema
 from medbench.bench.store.stored_run import Slice, StoredRun
 from medbench.report import text
 from medbench.report.text_table import TextTable
 
-POOR_FIT = "† A single power fits badly, as after a cache cliff or a change of method."
+POOR_FIT = "† A single power does not fit every size, as after a cache cliff or a change of method."
 
 
 def orders_found(run: StoredRun, name: str) -> TextTable:
     """For an experiment with automatic sizes."""
     schema, has_several = run.schema, len(run.study.experiments[name].algorithms) > 1
-    rows = []
-    for algorithm, curve in run.orders(name):
-        estimate, low, _, _ = curve.slope
-        highest = _highest(schema, curve)
-        held = curve.rows[schema.other_axes(*curve.direction)].astype(object).iloc[0]
+    rows, notes = [], []
+    for algorithm, evidence in run.orders(name):
+        curve, who = evidence.total, algorithm if has_several else ""
+        order = _order(curve)
+        if term := steepest_term(evidence):
+            order += f", and a part as {_power(curve.direction[0], term.exponent)}"
+            if curve.measure != "instructions":  # its sites are those of the time
+                part = f"{curve.measured.title} in {curve.direction[0]}{who and f' for {who}'}"
+                notes.append(f"The steepest part of {part} is {term.site.place}.")
+        span = span_of(curve.direction, curve.rows)
         rows.append(
-            [
-                algorithm if has_several else "",
-                schema.measures[curve.measure].title,
-                _order(curve, highest),
-                text.interval(estimate, max(low, min(0, estimate)), highest, 2),
-                curve.span,
-                schema.describe(held),
-            ]
+            [who, curve.measured.title, order, text.exponent(curve.growth), span, curve.held]
         )
-    columns = ["algorithm", "measure", "grows as", "exponent at the largest sizes", "over", "at"]
+    columns = ["algorithm", "measure", "grows as", "exponent [bounds]", "over", "at"]
     largest = run.rows_of(name)[schema.size].max()
-    ending = f"{schema.size} stops at {largest:,} because {text.sentence(run.endings[name])}"
-    return TextTable(f"{name} order", f"{name}: the order found", columns, rows, [ending])
+    notes.append(f"{schema.size} stops at {largest:,} because {text.sentence(run.endings[name])}")
+    return TextTable(f"{name} order", f"{name}: the order found", columns, rows, notes)
 
 
-def _highest(schema: Schema, curve: Curve) -> float:
-    """A time that was not seen to grow with the size may hide any exponent."""
-    is_time = schema.measures[curve.measure].nature == "time"
-    may_hide = is_time and curve.slope.is_flat and curve.direction == (schema.size,)
-    return math.inf if may_hide else curve.slope.high
-
-
-def _order(curve: Curve, highest: float) -> str:
-    """The nearest whole power, or failing that half power, unless the interval leaves it open."""
-    (estimate, low, _, _), (variable,) = curve.slope, curve.direction
-    power = max(
-        0, round(estimate) if abs(estimate - round(estimate)) < 0.35 else round(2 * estimate) / 2
-    )
-    surely_grows = low > REFUTE_MARGIN
-    if highest >= power + 0.75 or (low <= power - 0.95 if power else surely_grows):
+def _order(curve: Curve) -> str:
+    """Unless the bounds hold a whole power on either side of it."""
+    growth = curve.growth
+    power = _nearest(growth.exponent)
+    may_be_lower = growth.low <= power - 1 + MARGIN if power else growth.low > MARGIN
+    if may_be_lower or growth.high >= power + 1 - MARGIN:
         return "unclear"
+    return _power(curve.direction[0], power)
+
+
+def _nearest(exponent: float) -> float:
+    """A whole power, or a half."""
+    return max(0, round(2 * exponent) / 2)
+
+
+def _power(variable: str, exponent: float) -> str:
     names: dict[float, str] = {0: "constant", 1: variable, 2: f"{variable}²", 3: f"{variable}³"}
-    return names.get(power, f"{variable}^{power:g}")
+    return names.get(power := _nearest(exponent), f"{variable}^{power:g}")
 
 
 def _exponent(fit: Fit | None) -> str:
@@ -83,7 +80,7 @@ def growth(schema: Schema, part: Slice) -> TextTable:
         )
     columns = ["algorithm", *(schema.measures[measure].title for measure in measures)]
     columns += [f"time at {variable} = {at:,}", f"memory at {variable} = {at:,}", "passes"]
-    title = f"{part.name}: exponents in {variable} [95% interval], and medians"
+    title = f"{part.name}: exponents in {variable} [bounds], and medians"
     has_poor_fit = any("†" in cell for row in rows for cell in row[1:])
     notes = [POOR_FIT] if has_poor_fit else []
     return TextTable(f"{part.name} growth in {variable}", title, columns, rows, notes)
@@ -101,7 +98,7 @@ def formulas(schema: Schema, part: Slice) -> TextTable:
         for algorithm in part.rows.algorithm.unique()
         for fit in find(part.fits, algorithm=algorithm)
     ]
-    columns = ["algorithm", "measure", "exponent [95%]", "fitted formula", "notes"]
+    columns = ["algorithm", "measure", "exponent [bounds]", "fitted formula", "notes"]
     name = f"fits in {part.variable}"
     return TextTable(f"{part.name} {name}", f"{part.name}: {name}", columns, rows)
 

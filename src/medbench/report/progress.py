@@ -1,6 +1,7 @@
 """A progress bar in a terminal, and a plain line now and then elsewhere."""
 
 from collections.abc import Callable
+from threading import current_thread
 from time import monotonic
 from typing import Self
 
@@ -24,7 +25,8 @@ class Progress:
         self._task = self._bar.add_task(
             "starting; a first run may have kernels to compile", total=None
         )
-        self._shown = monotonic()
+        self._shown, self._thread = monotonic(), current_thread()
+        self._state: Callable[[], tuple[float, str]] | None = None
 
     def __enter__(self) -> Self:
         if self._is_live:
@@ -38,12 +40,16 @@ class Progress:
     def say(self, line: str) -> None:
         say(self._console, line)
 
-    def show(self, trial: str, progress: Callable[[], tuple[float, str]]) -> None:
-        """`progress` gives the share that is done, and that in words. It is asked only when due."""
+    def follow(self, state: Callable[[], tuple[float, str]]) -> None:
+        """`state` gives the share that is done, and words for it. It is asked only when due."""
+        self._state = state
+
+    def refresh(self) -> None:
         between = 0.2 if self._is_live else BETWEEN_LINES
-        if not self._console.quiet and monotonic() - self._shown > between:
-            share, words = progress()
-            self.step(f"{words}: {trial}", share)
+        is_due = not self._console.quiet and monotonic() - self._shown > between
+        if self._state and is_due and current_thread() is self._thread:
+            share, words = self._state()
+            self.step(words, share)
 
     def step(self, line: str, share: float | None = None, announce: bool = False) -> None:
         """Away from a terminal it is printed only if announced, or after a silence."""

@@ -15,9 +15,9 @@ from medbench import files
 from medbench.bench.judging.grid import parts
 from medbench.bench.store.stored_run import StoredRun
 from medbench.clustering.study import ClusteringExperiment, ClusteringStudy
-from medbench.errors import InputError
 from medbench.report import growth_figures, method_text, quality_figures, run_tables, text
 from medbench.report.claim_figure import claim_figure
+from medbench.report.paragraph import paragraph
 from medbench.report.style import COLOURS, SETTINGS, Looks, Picture, looks_for
 from medbench.report.three_panels import three_panels
 
@@ -42,7 +42,7 @@ def publish(run: StoredRun, extension: str) -> Path:
         for name, picture in zip(text.unique_slugs([p.name for p in every]), every, strict=True):
             png = _rendered(picture.figure, "png")
             content = png if extension == "png" else _rendered(picture.figure, extension)
-            _write(folder / "figures" / f"{name}.{extension}", content)
+            files.write_inside(folder / "figures" / f"{name}.{extension}", content)
             picture.image = base64.b64encode(png).decode()
     summaries, details = (
         list(run_tables.summaries(run)),
@@ -51,9 +51,9 @@ def publish(run: StoredRun, extension: str) -> Path:
     left_out = run_tables.left_out(run)
     written = [t for t in (run_tables.verdicts(run), *summaries, *details, left_out) if t.rows]
     for name, table in zip(text.unique_slugs([t.name for t in written]), written, strict=True):
-        _write(folder / "tables" / f"{name}.md", table.markdown())
-        _write(folder / "tables" / f"{name}.tex", table.latex())
-    of_orders = [evidence[name] for name in evidence if study.claims[name].formula]
+        files.write_inside(folder / "tables" / f"{name}.md", table.markdown())
+        files.write_inside(folder / "tables" / f"{name}.tex", table.latex())
+    of_orders = [name for name, claim in study.claims.items() if claim.formula]
     environment = Environment(loader=PackageLoader("medbench.report", "."), autoescape=True)
     page = environment.get_template("report.html").render(
         study=study,
@@ -63,7 +63,8 @@ def publish(run: StoredRun, extension: str) -> Path:
         counts=run.grid.status.value_counts(),
         is_unfinished=not run.is_finished,
         leading_panels=leading_panels,
-        lead=None if leading_panels else next(iter([*of_orders, *pictures]), None),
+        lead=None if leading_panels or of_orders else next(iter(pictures), None),
+        summarised={} if leading_panels else {name: paragraph(run, name) for name in of_orders},
         pictures=pictures,
         evidence=evidence,
         summaries=summaries,
@@ -82,15 +83,17 @@ def _evidence(run: StoredRun, looks: Looks) -> Iterator[tuple[str, Picture]]:
     for name, claim in run.study.claims.items():
         _, algorithm = next(run.study.subjects(claim), ("", ""))
         colour = looks.get(algorithm, {}).get("color", COLOURS[0])
-        if figure := claim_figure(run.schema, claim, run.findings[name], colour):
+        if figure := claim_figure(claim, run.findings[name], colour):
             caption = f"{claim.wording}: {run.findings[name].verdict}."
             yield name, Picture(f"claim {name}", caption, figure)
 
 
 def _pictures(run: StoredRun, looks: Looks) -> Iterator[Picture | None]:
     for name, experiment in run.study.experiments.items():
+        is_audit = name in run.endings and len(experiment.algorithms) == 1
+        is_shown = is_audit and any(claim.formula for claim in run.study.claims_on(name))  # there
         for variable in run.schema.variables:
-            for part in run.slices(name, variable):
+            for part in () if is_shown else run.slices(name, variable):
                 yield from growth_figures.along(run.schema, part, looks, name in run.endings)
         if isinstance(experiment, ClusteringExperiment):
             yield from _quality_pictures(run, name, experiment, looks)
@@ -113,14 +116,6 @@ def _quality_pictures(
         own = run.logged[(run.logged.experiment == name) & run.logged.labels.notna()]
         kept = [row.dropna().to_dict() for _, row in own.iterrows()]
         yield quality_figures.restarts(name, experiment.picture, kept, looks)
-
-
-def _write(path: Path, content: str | bytes) -> None:
-    """A file in one of a run's own subfolders, which a stranger may have made a link."""
-    if path.parent.is_symlink():
-        raise InputError(f"{path.parent} is a link; remove it so that medbench can write there")
-    path.parent.mkdir(exist_ok=True)
-    files.write(path, content)
 
 
 def _rendered(figure: Figure, extension: str) -> bytes:

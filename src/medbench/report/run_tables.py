@@ -90,7 +90,7 @@ def details(run: StoredRun) -> Iterator[TextTable]:
 
 
 def estimate(finding: Finding) -> str:
-    if finding.curves:  # the notes say in which variable
+    if finding.parts:  # the notes say in which variable
         return "exponent " + text.interval(*finding.interval, 2)
     return text.interval(*finding.interval, 2 if finding.growth else None)
 
@@ -106,7 +106,7 @@ def verdicts(run: StoredRun) -> TextTable:
         rows.append([name, claim.wording, claim.range_text(), shown, finding.verdict + surprise])
         if finding.notes:
             notes.append(f"{name}: {text.sentence(finding.notes)}")
-    columns = ["claim", "says", "range", "estimate [95%]", "verdict"]
+    columns = ["claim", "says", "range", "estimate [interval]", "verdict"]
     return TextTable("verdicts", "Verdicts", columns, rows, notes)
 
 
@@ -134,7 +134,7 @@ def timings(fits: dict[str | None, Growth], x: str, y: str, notes: list[str]) ->
         [group or "", text.exponent(fit), fit.formula(x), "; ".join(fit.notes)]
         for group, fit in fits.items()
     ]
-    columns = ["curve", "exponent [95%]", "fitted formula", "notes"]
+    columns = ["curve", "exponent [bounds]", "fitted formula", "notes"]
     return TextTable("fits", f"Growth of {y} in {x}", columns, rows, notes)
 
 
@@ -148,5 +148,5 @@ def changes(found: list[Change], notes: list[str]) -> TextTable:
         ]
         for each in found
     ]
-    columns = ["algorithm", "measure", "estimate [95%]", "outcome"]
+    columns = ["algorithm", "measure", "estimate [interval]", "outcome"]
     return TextTable("changes", "Changes, paired by instance", columns, rows, notes)

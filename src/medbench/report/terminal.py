@@ -1,14 +1,14 @@
 """A run's results, in a terminal."""
 
 from rich.console import Console
-from rich.padding import Padding
 from rich.text import Text
 
 from medbench.bench.store.stored_run import StoredRun
 from medbench.errors import failure_lines
 from medbench.report import run_tables
 from medbench.report.console import COLOURS, say, show
-from medbench.report.text import plain, sentence
+from medbench.report.paragraph import heading, paragraph
+from medbench.report.text import plain
 
 
 def show_results(console: Console, run: StoredRun) -> None:
@@ -17,14 +17,15 @@ def show_results(console: Console, run: StoredRun) -> None:
 
 
 def show_audit(console: Console, run: StoredRun) -> None:
+    """Each paragraph is one line, which the terminal wraps, so that it can be pasted."""
     _show_measurements(console, run)
     for name, finding in run.findings.items():
-        claim = plain(f"{name} {run.study.claims[name].order}: ")
-        console.print(
-            Text.assemble("\n", (claim, "bold"), (finding.verdict, COLOURS[finding.verdict]))
-        )
-        for note in finding.notes:
-            console.print(Padding.indent(Text(plain(sentence([note]))), 2))
+        words = Text(plain(paragraph(run, name)))
+        opening = len(plain(heading(run, name)))
+        words.stylize("bold", 0, opening)
+        words.stylize(COLOURS[finding.verdict], opening - len(finding.verdict), opening)
+        console.print()
+        console.print(words, soft_wrap=True)
 
 
 def _show_measurements(console: Console, run: StoredRun) -> None:

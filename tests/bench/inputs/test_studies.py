@@ -7,7 +7,7 @@ import pytest
 
 import medbench
 from medbench import InputError
-from medbench.bench.measuring.counting import has_valgrind
+from medbench.bench.measuring.callgrind import has_valgrind
 
 MINE = """
 import sys

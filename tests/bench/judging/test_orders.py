@@ -1,87 +1,178 @@
+"""Verdicts on invented rows. The last test takes each threshold away, and sees a case go wrong."""
+
 import numpy as np
 import pandas as pd
 import pytest
 
-from medbench.bench.judging.levels import levels_of
-from medbench.bench.judging.orders import REFUTE_MARGIN
-from medbench.bench.judging.slopes import slope_of
+from medbench import fit_growth
+from medbench.api.problems import load_study
+from medbench.bench.judging import thresholds
+from medbench.bench.judging.grid import grid_of
+from medbench.bench.judging.verdicts import judge
+from medbench.bench.sites import Search, Site
+from medbench.bench.store.log import frame_of
+from medbench.bench.workers.locating import line_of_time
 
-SIZES = [2**power for power in range(8, 17)]
+NS = 1e-9
 
 
-@pytest.fixture
-def judged(invented_run):
-    """The finding on an order, where each measure is a function of n, k and d."""
+def doublings(first, last):
+    return [2**power for power in range(first, last + 1)]
 
-    def judge(order, sizes=SIZES, **measures):
-        rng, axes = np.random.default_rng(0), {"k": [2, 4, 8, 16], "d": [2, 4, 8, 16]}
-        experiment = {"algorithms": ["mine.py:mine"], "sizes": sizes, "replicates": 3}
-        experiment |= {name: levels for name, levels in axes.items() if name in order}
 
-        def measure(trial):
-            row = {name: of(*map(trial.at.get, "nkd")) for name, of in measures.items()}
-            return row | {"seconds": row.get("seconds", 1) * rng.lognormal(0, 0.02)}
-
-        claim = {"metric": next(iter(measures)), "order": order}
-        study = {"experiments": {"a": experiment}, "claims": {"c": claim}}
-        return invented_run(study, measure).findings["c"]
-
-    return judge
+def judged(order, sizes=None, noise=0.02, counted_to=np.inf, cross=False, **measures):
+    """The first measure is claimed. Each is a function of n, k and d; so is each of the sites'."""
+    rng, axes = np.random.default_rng(0), {"k": doublings(1, 7), "d": doublings(1, 7)}
+    experiment = {"algorithms": ["mine.py:mine"], "sizes": sizes or doublings(8, 16)}
+    experiment |= {name: levels for name, levels in axes.items() if name in order}
+    claims = {"c": {"metric": next(iter(measures)), "order": order}}
+    study = load_study({"experiments": {"a": experiment | {"replicates": 3}}, "claims": claims})
+    witnesses = {
+        name: measures.pop(name) for name in ("loops", "lines", "bytes") if name in measures
+    }
+    rows = []
+    for trial in study.trials():
+        n, k, _ = at = [trial.at.get(name) for name in "nkd"]
+        if cross and k > 2 and n != experiment["sizes"][-1]:
+            continue
+        row = {"status": "ok", "seconds": 1} | {name: of(*at) for name, of in measures.items()}
+        row["seconds"] *= rng.lognormal(0, noise)
+        if n <= counted_to and witnesses:
+            row["sites"] = {
+                witness: {"a": Site(of(*at), 0.01, "mine.py:3 in mine")}
+                if of(*at) > 0
+                else {"b": Site(1, 0)}
+                for witness, of in witnesses.items()
+            }
+        rows.append(trial.row() | row)
+    return judge(study.claims["c"], study, grid_of(study.row_schema, frame_of(study, rows)))
 
 
 @pytest.mark.parametrize(
-    ("order", "seconds", "verdict", "cause"),
+    ("order", "nanoseconds", "verdict", "cause"),
     [
-        ("O(nk)", lambda n, k, d: n * k, "supported", "n = 256 to 65,536"),
-        ("O(n^2)", lambda n, k, d: n, "supported", "within"),
-        ("Θ(n^2)", lambda n, k, d: n, "refuted", "in n"),
-        ("O(nk)", lambda n, k, d: n * n * k, "refuted", "in n"),
-        ("O(nk)", lambda n, k, d: n * k * k, "refuted", "in k"),
-        ("O(nkd)", lambda n, k, d: n * k * d * d, "refuted", "in d"),
-        ("O(n)", lambda n, k, d: 1e11 + n * n, "inconclusive", "fixed cost"),
-        ("O(n)", lambda n, k, d: n + n * n / 40_000, "inconclusive", "larger sizes"),
-        ("O(n)", lambda n, k, d: n * (5 if n > 3000 else 1), "supported", "within"),
-        ("O(n)", lambda n, k, d: n * (5 if n > 30_000 else 1), "inconclusive", "drift"),
+        ("O(nk)", lambda n, k, d: n * k, "supported", "n^1.0 over n = 256 to 65,536 at k = 2"),
+        ("O(n^2)", lambda n, k, d: n, "supported", "as O(n²) allows"),
+        ("Θ(n^2)", lambda n, k, d: n, "refuted", "no part of it as the n^2 claimed"),
+        ("O(nk)", lambda n, k, d: n * n * k, "refuted", "n^2.0"),
+        ("O(nk)", lambda n, k, d: n * k * k, "refuted", "k^3.0, with n in step"),
+        ("O(nk)", lambda n, k, d: n * k + 100 * k * k, "supported", "k^2.0, with n in step"),
+        ("O(nd)", lambda n, k, d: n * d * d, "refuted", "d^2.0"),
+        ("O(k)", lambda n, k, d: n * k, "refuted", "against the n^0 claimed"),
+        ("Θ(n^2 + nk)", lambda n, k, d: n * n + n * k, "supported", "n^2.0"),
+        ("O(n)", lambda n, k, d: 1e11 + n * n, "inconclusive", "could still hide"),
+        ("O(n)", lambda n, k, d: 1e5 * n, "inconclusive", "could still hide"),
+        ("O(n)", lambda n, k, d: n + n * n / 40_000, "inconclusive", "noise and drift"),
+        ("O(n)", lambda n, k, d: n * (5 if n > 3000 else 1), "supported", "allows"),
+        ("O(n)", lambda n, k, d: n * (50 if n > 30_000 else 1), "inconclusive", "drift"),
+        ("O(1)", lambda n, k, d: 1000, "supported", "allows"),
         ("Θ(n log n)", lambda n, k, d: n * np.log(n), "supported", "logarithmic"),
     ],
 )
-def test_timings(judged, order, seconds, verdict, cause):
-    finding = judged(order, seconds=seconds)
+def test_timings(order, nanoseconds, verdict, cause):
+    finding = judged(order, seconds=lambda *at: NS * nanoseconds(*at))
     assert finding.verdict == verdict
     assert cause in " ".join(finding.notes)
-    assert ("Valgrind" in finding.notes[-1]) == (verdict == "inconclusive")
 
 
-def test_counts_find_a_term_that_times_cannot_see_yet(judged):
-    def work(n, k, d):
-        return 10**6 * n + n * n
+@pytest.mark.parametrize(
+    ("order", "operations", "verdict"),
+    [
+        ("O(n + k^2)", lambda n, k, d: n * k, "refuted"),
+        ("O(n + k^2)", lambda n, k, d: n + 9 * k * k, "supported"),
+        ("Θ(nk)", lambda n, k, d: n + k * k, "refuted"),
+        ("Θ(nd)", lambda n, k, d: n + 100 * d, "refuted"),
+        ("O(n + d)", lambda n, k, d: n * d, "refuted"),
+    ],
+)
+def test_a_sum_is_judged_where_its_terms_cross(order, operations, verdict):
+    assert judged(order, operations=operations).verdict == verdict
 
-    finding = judged("O(n)", seconds=work, instructions=work)
-    assert finding.verdict == "refuted"
-    assert "n^2.0" in finding.notes[0]
+
+@pytest.mark.parametrize(
+    ("operations", "verdict"),
+    [(lambda n, k, d: n * k, "supported"), (lambda n, k, d: n * k * k, "refuted")],
+)
+def test_listed_sweeps_of_one_variable_at_a_time_will_do_for_a_product(operations, verdict):
+    assert judged("O(nk)", cross=True, operations=operations).verdict == verdict
+
+
+def slow(n, k, d):
+    return 1e-4 * n
+
+
+@pytest.mark.parametrize(
+    ("order", "runs", "verdict"),
+    [
+        ("O(n)", lambda n, k, d: n * n / 16, "refuted"),
+        ("O(n)", lambda n, k, d: n**1.5, "refuted"),
+        ("O(n)", lambda n, k, d: 10**7 + 5000 * n + n * n, "refuted"),  # under its own site's rest
+        ("O(n)", lambda n, k, d: 50 * n * np.log2(n), "supported"),
+        ("O(n)", lambda n, k, d: 50 * max(0, n - 256), "supported"),  # as ints beyond the cache
+        ("O(n)", lambda n, k, d: n * min(n, 500), "supported"),
+        ("O(n)", lambda n, k, d: 50 * n * (n > 3000), "supported"),  # a change of method
+        ("O(n)", lambda n, k, d: n * n * (n > 1000), "inconclusive"),
+        ("Ω(n^2)", lambda n, k, d: n * n / 16, "supported"),
+        ("Ω(n^2)", lambda n, k, d: 50 * n, "refuted"),
+    ],
+)
+def test_one_site_under_a_slow_linear_total(order, runs, verdict):
+    finding = judged(order, doublings(4, 12), seconds=slow, loops=runs)
+    assert finding.verdict == verdict
+    assert finding.where == ("mine.py:3 in mine" if finding.is_outgrown else None)
+
+
+def test_random_numbers_of_passes_seldom_leave_doubt_and_never_refute():
+    rng = np.random.default_rng(1)
+    verdicts = []
+    for _ in range(40):
+        passes = dict(zip(doublings(4, 12), rng.integers(3, 30, 9), strict=True))
+        finding = judged("O(n)", [*passes], seconds=slow, loops=lambda n, *_, at=passes: n * at[n])
+        verdicts.append(finding.verdict)
+    assert "refuted" not in verdicts
+    assert verdicts.count("supported") >= 32
+
+
+def test_lines_of_python_refute_but_do_not_vouch_for_native_code():
+    sizes = doublings(4, 12)
+    assert judged("O(n)", sizes, seconds=slow, lines=lambda n, *_: n * n).verdict == "refuted"
+    assert judged("O(n)", sizes, seconds=slow, lines=lambda n, *_: n).verdict == "inconclusive"
+
+
+@pytest.mark.parametrize(
+    ("seconds", "runs", "verdict"),
+    [
+        (lambda n, *_: NS * n * max(1, n / 2048), lambda n, *_: n, "refuted"),
+        (lambda n, *_: NS * (min(n, 2048) ** 2 + 50 * n), lambda n, *_: n * n, "supported"),
+    ],
+)
+def test_counts_do_not_speak_for_sizes_that_they_never_reached(seconds, runs, verdict):
+    finding = judged("O(n)", doublings(4, 20), counted_to=2048, seconds=seconds, loops=runs)
+    assert finding.verdict == verdict
 
 
 @pytest.mark.parametrize("measure", ["instructions", "peak_bytes"])
-def test_a_fixed_cost_hides_no_bend_in_an_exact_measure(judged, measure):
+def test_a_fixed_cost_hides_no_bend_in_an_exact_measure(measure):
     finding = judged("O(n)", [100, 300, 900, 2000], **{measure: lambda n, k, d: 10**7 + n * n})
-    assert finding.verdict != "supported"
-
-
-def test_lone_values_that_depend_on_a_random_start_seldom_exclude_the_order():
-    rng, sizes = np.random.default_rng(0), np.array(SIZES, float)
-    draws = (sizes**2 * rng.dirichlet([2] * 3, len(sizes)).max(axis=1) ** 2 for _ in range(200))
-    slopes = [slope_of(levels_of(sizes, values, None), "memory") for values in draws]
-    assert np.mean([slope.low <= 2 <= slope.high for slope in slopes]) > 0.85
-    assert max(slope.low for slope in slopes) < 2 + REFUTE_MARGIN
-
-
-def test_counts_do_not_vouch_for_sizes_that_they_never_reached(judged):
-    finding = judged(
-        "O(n)",
-        seconds=lambda n, k, d: n * max(1, n / 2048),
-        instructions=lambda n, k, d: n if n <= 2048 else None,
-    )
     assert finding.verdict == "refuted"
+
+
+def test_memory_needs_power_too():
+    def peak(n, k, d):
+        return 32_768 * n
+
+    assert judged("O(n)", peak_bytes=peak).verdict == "inconclusive"
+    assert judged("O(n)", peak_bytes=peak, bytes=peak).verdict == "supported"
+    assert judged("O(n)", peak_bytes=peak, bytes=lambda n, *_: n * n / 16).verdict == "refuted"
+
+
+def test_passes_that_slowly_rise_refute_nothing():
+    def passes(n, k, d):
+        return round(n**0.6)
+
+    finding = judged("O(n)", operations=lambda *at: at[0] * passes(*at), iterations=passes)
+    assert finding.verdict == "inconclusive"
+    assert "per pass" in finding.notes[0]
 
 
 def test_a_variable_that_was_not_swept_leaves_it_open(invented_run):
@@ -103,7 +194,7 @@ def test_a_variable_that_was_not_swept_leaves_it_open(invented_run):
     ],
 )
 def test_recorded_timings_at_fixed_sizes(invented_run, root, program, order, limit, allowed):
-    """Real timings of benchmarks/programs.py and of the tutorial's two functions."""
+    """Real timings of benchmarks/programs/plain.py and of the tutorial's two functions."""
     recorded = pd.read_csv(root / "tests/fixtures/recorded.csv").query("program == @program")
     seconds = recorded.set_index(["n", "replicate"]).seconds
     claims = {"order": {"metric": "seconds", "order": order}}
@@ -112,3 +203,75 @@ def test_recorded_timings_at_fixed_sizes(invented_run, root, program, order, lim
     study = {"experiments": {"a": {"algorithms": ["mine.py:mine"]} | grid}, "claims": claims}
     run = invented_run(study, lambda t: {"seconds": float(seconds[t.at["n"], t.replicate])})
     assert set(run.verdicts.verdict) <= allowed
+
+
+def is_not_refuted(*arguments, **measures):
+    return judged(*arguments, **measures).verdict != "refuted"
+
+
+def in_steps(*slopes):
+    """Nanoseconds that rise by these slopes, one for each doubling from n = 256."""
+    levels = dict(zip(doublings(8, 8 + len(slopes)), 2 ** np.cumsum([8, *slopes]), strict=True))
+    return {"sizes": [*levels], "seconds": lambda n, *_: NS * levels[n], "noise": 0}
+
+
+def names_no_line_by_noise():
+    lines = [{"a": Site(seconds, 1, "mine.py:3 in mine")} for seconds in (1, 2.1)]
+    return line_of_time(Search("time", None, 2), lines) is None
+
+
+def has_the_latest_exponent():
+    sizes = np.array(doublings(4, 14), float)
+    return fit_growth(sizes, sizes * np.maximum(1, sizes / 512)).exponent > 1.8
+
+
+def collisions(n, k, d):
+    return n * n / 5000
+
+
+CASES = {  # by threshold: a value that switches it off, and what holds only while it is on
+    "MARGIN": (0, lambda: is_not_refuted("O(n)", operations=lambda n, *_: n * np.log(n))),
+    "LEAST_SPAN": (
+        1,
+        lambda: is_not_refuted("O(n)", [1000, 1200, 1400, 1600], seconds=lambda n, *_: n**2),
+    ),
+    "DRIFT": (
+        {"time": 1, "memory": 1, "count": 1},
+        lambda: is_not_refuted("O(n)", **in_steps(*[1.4] * 5)),
+    ),
+    "STEADY_DRIFT": (np.inf, lambda: not is_not_refuted("O(n)", **in_steps(2, 2, 2))),
+    "LOWER_TERMS": (
+        0,
+        lambda: fit_growth(*np.array([(n, n**2.97) for n in doublings(4, 9)]).T).high > 3,
+    ),
+    "MISS_CHANCE": (1, lambda: is_not_refuted("O(n)", **in_steps(1, 1, 1, 4, 1.5))),
+    "SITE_MISS_CHANCE": (
+        1,
+        lambda: is_not_refuted(
+            "O(n)", doublings(6, 9), seconds=slow, loops=lambda n, *_: 9 * n * np.log2(n / 40)
+        ),
+    ),
+    "SEEN_TO_GROW": (0, lambda: fit_growth(doublings(4, 9), [1, 1.01, 0.99, 1, 1.02, 1]).high > 1),
+    "CHEAPEST": (
+        {"time": np.inf, "memory": np.inf},
+        lambda: judged("O(n)", seconds=slow).verdict == "inconclusive",
+    ),
+    "BUSY_SITE": (
+        0,
+        lambda: is_not_refuted("O(n)", doublings(4, 12), seconds=slow, loops=collisions),
+    ),
+    "COUNTED_SIZES": (
+        0,
+        lambda: judged("O(n)", doublings(4, 7), seconds=slow, loops=slow).verdict != "supported",
+    ),
+    "POOR_FIT": (np.inf, has_the_latest_exponent),
+    "CULPRIT_SHARE": (0, names_no_line_by_noise),
+}
+
+
+@pytest.mark.parametrize("name", [name for name in vars(thresholds) if name.isupper()])
+def test_every_threshold_is_needed(monkeypatch, name):
+    off, holds = CASES[name]
+    assert holds()
+    monkeypatch.setattr(thresholds, name, off)
+    assert not holds()

@@ -1,6 +1,7 @@
 """Schedules on a simulated machine, whose clock moves only by what its trials take."""
 
 import math
+import re
 
 import numpy as np
 import pytest
@@ -9,6 +10,7 @@ import medbench
 from medbench.api.problems import load_study
 from medbench.bench.schedules.listed import ListedSchedule
 from medbench.bench.schema import Cell, Trial
+from medbench.bench.sites import Site
 
 
 def words(n, length, rng, alphabet=26, skew=None): ...
@@ -131,3 +133,53 @@ def test_the_forecast_of_listed_sizes_follows_the_curve(simulate):
     share, words = schedule.progress()
     assert share == pytest.approx(30 / (30 + 384), rel=0.01)
     assert words.startswith("2/3 trials, about 5:")
+
+
+def loop(runs):
+    return {"sites": {"loops": {"a": Site(runs, 0.001, under="copy in libc")}}}
+
+
+def test_a_plain_quadratic_is_refuted_within_a_budget_of_ten(audit):
+    assert audit(lambda v, e: 3e-9 * v * v, graph, time="O(v)", budget=10).verdict == "refuted"
+
+
+@pytest.mark.parametrize(("order", "verdict"), [("O(v)", "refuted"), ("O(v^2)", "supported")])
+def test_it_stops_once_the_evidence_is_enough(audit, order, verdict):
+    assert audit(lambda v, e: 3e-9 * v * v, graph, time=order).verdict == verdict
+    assert audit.simulation.now < 20
+
+
+@pytest.mark.parametrize(("order", "verdict"), [("O(v)", "supported"), ("Θ(v^2)", "refuted")])
+def test_a_leap_finds_that_a_sample_stops_growing(audit, order, verdict):
+    def seconds(v, e):
+        return 1e-8 * min(v, 20_000) ** 2 + 5e-8 * v
+
+    result = audit(seconds, graph, lambda v, e: loop(min(v, 20_000) ** 2), time=order)
+    assert result.verdict == verdict, result
+
+
+@pytest.mark.parametrize(("order", "verdict"), [("O(v)", "refuted"), ("Ω(v^2)", "supported")])
+def test_no_verdict_comes_before_a_late_change_of_method(audit, order, verdict):
+    def seconds(v, e):
+        return 1e-7 * v + (2e-10 * v * v if v > 10_000 else 0)
+
+    assert audit(seconds, graph, time=order).verdict == verdict
+
+
+@pytest.mark.parametrize(("cap", "verdict"), [(math.inf, "refuted"), (300, "supported")])
+def test_a_faint_term_is_counted_further_before_it_refutes(audit, cap, verdict):
+    result = audit(lambda v, e: 1e-4 * v, graph, lambda v, e: loop(v * min(v, cap)), time="O(v)")
+    assert result.verdict == verdict, result
+    assert result.where is None
+
+
+def test_timings_without_power_name_the_budget_that_would_give_it(audit):
+    result = audit(lambda v, e: 2e-5 * v, graph, time="O(v)", budget=10)
+    assert result.verdict == "inconclusive"
+    budget = int(re.search(r"--budget (\d+)", repr(result))[1])
+    assert audit(lambda v, e: 2e-5 * v, graph, time="O(v)", budget=budget).verdict == "supported"
+
+
+def test_a_verdict_says_which_variables_were_held(audit):
+    result = audit(lambda n, **_: 1e-7 * n, words, time="O(n)")
+    assert "length = 8, alphabet = 26, held throughout" in repr(result)

@@ -22,7 +22,7 @@ def outside(span):
 
 def values(claim, rows, holds):
     if claim.formula:
-        return claim.formula.value(rows) * (1 if holds else rows.n)
+        return 1e-9 * claim.formula.value(rows) * (1 if holds else rows.n)
     target = inside(claim) if holds else outside(claim)
     if claim.statistic == "exponent":
         return rows[claim.variable].astype(float) ** target

@@ -12,7 +12,7 @@ from functools import lru_cache, partial
 from pathlib import Path
 from typing import Any
 
-from medbench.bench.importing import require_arguments, target_of
+from medbench.bench.importing import require_arguments, source_files, target_of
 from medbench.bench.inputs.lazy import finish
 from medbench.bench.inputs.maker import arguments_of, defaults_of, make
 from medbench.bench.measuring.command import Command
@@ -43,9 +43,13 @@ class MadeInputRunner(Runner):
         return Stage("the making of its input", seconds, overrun="slow input")
 
     def _next_arguments(self, task: Task, purpose: Purpose) -> list[Any]:
-        """Each call has a seed of its own, and every contender meets them in the same order."""
+        """Each call has a seed of its own, and every contender meets them in the same order.
+
+        The counts of one trial share a seed, since a search for a line takes their differences.
+        """
         key = task.input_seed, purpose
-        self._calls[key] += 1
+        if purpose != "instructions":
+            self._calls[key] += 1
         if hasattr(self._maker, "cache_clear"):  # or it would hand out an input that was changed
             self._maker.cache_clear()
         try:
@@ -67,6 +71,9 @@ class InputFunctionRunner(MadeInputRunner):
         self._remembered: set[Cell] = set()
         self._caches: list[Any] = []
         return super().load()
+
+    def source_files(self) -> list[str]:
+        return source_files(self._function)
 
     @contextmanager
     def prepared(self, task: Task, purpose: Purpose) -> Iterator[Call]:
@@ -146,7 +153,7 @@ class InputCommandRunner(MadeInputRunner):
                 data.write_bytes(_as_bytes(self._next_arguments(task, purpose)))
             values = defaults_of(self._maker) | self._contender.options | dict(task.at)
             values |= {"seed": task.start_seed % 2**31, "threads": task.threads}
-            yield partial(self._command.run, values | {"data": data}, Path(folder))
+            yield partial(self._command.run, values | {"data": data}, Path(folder), purpose)
 
 
 def _as_bytes(arguments: list[Any]) -> bytes | bytearray | memoryview:

@@ -6,13 +6,13 @@ from typing import Literal, NamedTuple
 import numpy as np
 import pandas as pd
 
+from medbench.bench.judging import thresholds
 from medbench.bench.judging.fits import fit_rows
 from medbench.bench.judging.grid import measured, parts, usable
 from medbench.bench.schema import SLOWER, Schema
 from medbench.bench.study.statistics import Interval, geometric_mean, mean
 from medbench.errors import InputError
 
-EXPONENT_RISE = 0.25  # that is a regression
 Gate = Literal["regression", "ok", "unclear", "not gated"]
 
 
@@ -122,15 +122,18 @@ def _exponents(
         return
     for setting, curve in parts(pairs, schema.other_axes(schema.size)):
         curve = measured(schema, curve, name)
-        columns = filter(None, [name, measure.counted_by, "machine"])
-        earlier = curve.assign(**{column: curve[f"{column}_old"] for column in columns})
+        earlier = curve.assign(**{column: curve[f"{column}_old"] for column in (name, "machine")})
         old = fit_rows(schema, earlier, name, schema.size)
         if old and (new := fit_rows(schema, curve, name, schema.size)):
             rise = new.exponent - old.exponent  # the two fits' errors add in quadrature
             down = np.hypot(new.exponent - new.low, old.high - old.exponent)
             up = np.hypot(new.high - new.exponent, old.exponent - old.low)
             change, where = Interval(rise, rise - down, rise + up), setting and f" at {setting}"
-            yield f"exponent of {name} new − old{where}", change, _outcome(change, EXPONENT_RISE)
+            yield (
+                f"exponent of {name} new − old{where}",
+                change,
+                _outcome(change, thresholds.MARGIN),
+            )
 
 
 def _outcome(interval: Interval, limit: float) -> Gate:

@@ -2,15 +2,27 @@
 
 import math
 from dataclasses import dataclass, field
+from typing import Literal, NamedTuple
 
 import pandas as pd
 
+from medbench.bench.judging.evidence import Evidence, Term
 from medbench.bench.judging.growth import Growth
-from medbench.bench.judging.slopes import Slope
 from medbench.bench.schema import Direction, Verdict
+from medbench.bench.sites import Site
 from medbench.bench.study.statistics import Interval
 
 SEVERITY = {"refuted": 0, "inconclusive": 1, "supported": 2}
+
+Ground = Literal[
+    "outgrows",  # the total or a site does
+    "falls short",
+    "keeps to it",
+    "passes",  # it outgrows the formula, but only in the number of passes
+    "doubtful site",
+    "unsteady",  # the bounds on the total's exponent hold both answers
+    "no power",  # a term that would settle it could still hide
+]
 
 
 class Undecidable(Exception):
@@ -18,28 +30,30 @@ class Undecidable(Exception):
 
 
 @dataclass(frozen=True)
-class Curve:
-    """One measure as some variables double, with the other axes held."""
+class Judged:
+    """An order along one direction."""
 
-    direction: Direction
-    measure: str
-    rows: pd.DataFrame
-    slope: Slope
-
-    @property
-    def sizes(self) -> pd.Series:
-        return self.rows[self.direction[0]]
+    verdict: Verdict
+    ground: Ground
+    evidence: Evidence
+    degree: float  # of the order, along it
+    terms: tuple[Term, ...] = ()  # that the verdict rests on or doubts, the most telling first
+    rests_on_total: bool = False  # on its growth, which might yet stop
 
     @property
-    def name(self) -> str:
-        names = " and ".join(self.direction)
-        return f"{names} together" if len(self.direction) > 1 else names
+    def direction(self) -> Direction:
+        return self.evidence.total.direction
+
+
+class Culprit(NamedTuple):
+    site: Site  # with all that is known of its place
+    term: Term | None  # None if it was found as the greater part of the total
 
     @property
-    def span(self) -> str:
-        return ", ".join(
-            f"{v} = {self.rows[v].min():,} to {self.rows[v].max():,}" for v in self.direction
-        )
+    def where(self) -> str | None:
+        """The user's line or, if the work is under none of theirs, the library's."""
+        is_python = bool(self.term) and self.term.tally.witness in ("lines", "bytes")  # type: ignore[union-attr]
+        return self.site.line or (self.site.under if is_python else None) or None
 
 
 @dataclass(frozen=True)
@@ -49,4 +63,18 @@ class Finding:
     notes: tuple[str, ...] = ()
     evidence: pd.Series | None = None  # by size for an exponent, else one value per instance
     growth: Growth | None = None
-    curves: tuple[Curve, ...] = ()  # for an order
+    # For an order:
+    parts: tuple[Judged, ...] = ()  # the least favourable first
+    unseen: tuple[Direction, ...] = ()  # those with too few sizes
+    culprit: Culprit | None = None
+
+    @property
+    def where(self) -> str | None:
+        return self.culprit and self.culprit.where
+
+    @property
+    def is_outgrown(self) -> bool:
+        """Whether it refutes an upper bound."""
+        return self.verdict == "refuted" and any(
+            part.ground == "outgrows" for part in self.parts[:1]
+        )

@@ -1,14 +1,13 @@
 """A growth fit for every curve of a run, and what can be read off the fits."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
-from functools import partial
+from dataclasses import dataclass
 from itertools import combinations
 
 import numpy as np
 import pandas as pd
 
-from medbench.bench.judging.grid import measured, mixed_machines, nature_of, usable
+from medbench.bench.judging.grid import measured, mixed_machines, usable
 from medbench.bench.judging.growth import Growth, fit_growth
 from medbench.bench.schema import Schema
 from medbench.bench.study.model import Study
@@ -35,20 +34,14 @@ def fit_rows(schema: Schema, rows: pd.DataFrame, measure: str, variable: str) ->
     if rows[variable].nunique() < FEWEST_TO_FIT:
         return None
     declared = schema.measures[measure]
-    fit = partial(
-        fit_growth,
+    return fit_growth(
         rows[variable],
         rows[measure],
+        nature=declared.nature,
         machines=mixed_machines(rows, declared),
         overhead=measure != schema.passes,
         variable=variable,
     )
-    growth = fit(nature=nature_of(rows, declared))
-    if measure == "seconds" and declared.counted_by and (rows[declared.counted_by] > 0).all():
-        # Growth that the count shows too is not the machine's drift.
-        counted = fit_growth(rows[variable], rows[declared.counted_by], nature="count")
-        return replace(growth, low=max(growth.low, min(counted.low, fit(nature="count").low)))
-    return growth
 
 
 def fits_of(study: Study, grid: pd.DataFrame) -> list[Fit]:
@@ -96,9 +89,12 @@ def fits_frame(schema: Schema, fits: list[Fit]) -> pd.DataFrame:
 
 
 def crossings(fits: list[Fit]) -> Iterator[tuple[Fit, Fit, float]]:
-    """For each crossing among the measured sizes: the lower after it, the other, and where."""
+    """For each crossing among the fitted sizes: the lower after it, the other, and where."""
     for one, other in combinations(fits, 2):
-        low, high = max(one.smallest, other.smallest), min(one.largest, other.largest)
+        low, high = (
+            max(one.growth.fitted_from, other.growth.fitted_from),
+            min(one.largest, other.largest),
+        )
         sizes = np.geomspace(low, max(low, high), 2000)
         ahead = one.growth.predict(sizes) < other.growth.predict(sizes)
         for at in np.flatnonzero(ahead[1:] != ahead[:-1]):

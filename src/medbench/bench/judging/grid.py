@@ -66,11 +66,6 @@ def _above_unknown_memory(schema: Schema, rows: pd.DataFrame) -> pd.DataFrame:
     return rows
 
 
-def nature_of(rows: pd.DataFrame, measure: Measure) -> str:
-    is_disturbed = measure.nature == "time" and (rows.disturbed == 1).any()
-    return "disturbed time" if is_disturbed else measure.nature
-
-
 def mixed_machines(rows: pd.DataFrame, measure: Measure) -> np.ndarray | None:
     """Each row's machine, where the measure is a time and the rows come from several."""
     if measure.nature == "time" and rows.machine.nunique() > 1:
@@ -87,6 +82,7 @@ def largest_shared(rows: pd.DataFrame, size: str) -> int | None:
 
 def omissions(grid: pd.DataFrame, size: str) -> pd.DataFrame:
     """The trials that gave no measurement or lack one, gathered by cause."""
-    failed = grid[(grid.status != "ok") | grid.reason.notna()].fillna({"reason": ""})
+    lacks = (grid.status != "ok") | grid.reason.notna()
+    failed = grid[lacks & grid.is_leap.isna()].fillna({"reason": ""})  # a leap is meant to fail
     groups = failed.groupby(["experiment", "algorithm", "status", "reason"], sort=False)[size]
     return groups.agg(trials="size", smallest="min", largest="max").reset_index()

@@ -1,30 +1,27 @@
-"""Fit overhead + scale * n^exponent, with a 95% interval on the exponent.
-
-The curve is fitted on a log scale. The interval holds every exponent that, with its own best
-overhead and scale, fits nearly as well as the best one (a profile F interval). That trusts the
-model, which real timings do not follow, so it is then widened to all that `slopes` allows.
-"""
+"""The growth of one measure: a fixed cost, plus a power of the size."""
 
 from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy import special
 
-from medbench.bench.judging.levels import Levels, levels_of
-from medbench.bench.judging.slopes import DRIFTS, hidden_term, slope_of
+from medbench.bench.judging import thresholds
+from medbench.bench.judging.levels import levels_of
+from medbench.bench.judging.slopes import Bounds, bounds, line, tails
+from medbench.bench.judging.terms import outgrowing
+from medbench.bench.schema import FEWEST_SIZES
 from medbench.errors import InputError, unknown
 
-STEP = 0.01
-EXPONENTS = np.arange(STEP, 8, STEP)
-SURE = 0.001  # the chance of taking flat data for growing
-POOR = 0.15  # a level this far from the curve, beyond its noise, makes the fit poor
-FINEST = 1e-6  # noiseless counts are taken to be this precise
+WORK_SHARES = np.geomspace(1, 1e-6, 600)  # those tried, for what is not fixed of the least level
+MOST_LEVELS = 256  # on which the fixed cost is sought; more say nothing new about one number
 
 
 @dataclass(frozen=True)
 class Growth:
-    """value = overhead + scale * size^exponent, with the exponent in [low, high]."""
+    """value = overhead + scale * size^exponent, from the size `fitted_from` to the largest.
+
+    `low` and `high` bound the exponent. They allow for noise and drift, at no exact level.
+    """
 
     exponent: float
     low: float
@@ -33,6 +30,8 @@ class Growth:
     scale: float
     poor_fit: bool = False
     notes: tuple[str, ...] = ()
+    fitted_from: float = 0
+    last_slope: float = 0  # over the last doubling
 
     def predict(self, sizes: ArrayLike) -> np.ndarray:
         return self.overhead + self.scale * np.asarray(sizes, dtype=float) ** self.exponent
@@ -53,43 +52,102 @@ def fit_growth(
 ) -> Growth:
     """Fit the growth of `values` in `sizes`: two flat arrays, where replicates repeat a size.
 
-    `nature` is "time", "memory" or "count". A count has no drift, so its interval is tighter.
+    `nature` is "time", "memory" or "count". A count has no drift, so its bounds are tighter.
     `machines` labels each value, so that their unequal speeds are taken out first.
     `overhead=False` fits a plain power, for quantities that have no fixed part.
     """
-    if nature not in DRIFTS:
-        raise unknown("nature", nature, DRIFTS)
+    if nature not in thresholds.DRIFT:
+        raise unknown("nature", nature, thresholds.DRIFT)
     labels = None if machines is None else np.asarray(machines)
-    levels = levels_of(*_checked(sizes, values), labels)
-    fit = _widened(_fit(levels, overhead), levels, nature)
-    return replace(
-        fit, notes=(*fit.notes, *(_n_log_n(fit, levels.sizes) if variable == "n" else ()))
+    sizes, levels = levels_of(*_checked(sizes, values), nature, labels)
+    growth = growth_of(sizes, levels, nature, overhead)
+    if variable == "n" and (looks := _look_of_n_log_n(growth, sizes)):
+        note = f"cannot be told from n log n, which looks like n^{looks:.2f} here"
+        return replace(growth, notes=(*growth.notes, note))
+    return growth
+
+
+def growth_of(
+    sizes: np.ndarray, levels: np.ndarray, nature: str, overhead: bool = True, pace: int = 1
+) -> Growth:
+    """`pace` is how many times the input doubles when a size does, which scales the drift."""
+    x = np.log(sizes)
+
+    def bounds_above(fixed: float) -> Bounds:
+        drifts = thresholds.DRIFT[nature], pace * thresholds.STEADY_DRIFT
+        first = _end_of_plateau(levels, fixed)
+        logs, weights = _work(levels[first:], fixed)
+        return bounds(x[first:], logs, thresholds.MISS_CHANCE, weights, *drifts)
+
+    is_flat = levels[-1] < thresholds.SEEN_TO_GROW * levels.min()
+    fixed = _fixed_cost(x, levels) if overhead and len(x) >= FEWEST_SIZES else 0.0
+    if is_flat and not bounds_above(fixed).low > 0:  # what is left over is noise, and has no slope
+        fixed = 0.0
+    found = bounds_above(fixed)
+    growth = _longest_power(sizes, levels, fixed)
+    exponent, low, high = growth.exponent, float(found.low), float(found.high)
+    notes = growth.notes
+    if nature == "time":
+        high += thresholds.LOWER_TERMS
+    if nature == "time" and is_flat:
+        high, notes = np.inf, (*notes, "a fixed cost may hide faster growth; add larger sizes")
+    if nature != "time":
+        degree = np.floor(exponent + thresholds.MARGIN)
+        for term in outgrowing(sizes, levels[None], sizes**degree, busy=0):
+            if term.is_sure and degree + term.excess > high + thresholds.MARGIN:
+                high = degree + term.high
+                power = degree + term.excess
+                notes += (f"a term that grows as the power {power:.1f} is gaining on the rest",)
+    low, high = min(low, exponent), max(high, exponent)
+    return replace(growth, low=low, high=high, notes=notes, last_slope=float(found.last))
+
+
+def _work(levels: np.ndarray, fixed: np.ndarray | float) -> tuple[np.ndarray, np.ndarray]:
+    """The logarithm of what is not fixed, and its weight: noise is in proportion to the whole."""
+    work = levels - fixed
+    return np.log(work), (work / levels) ** 2
+
+
+def _end_of_plateau(levels: np.ndarray, fixed: float) -> int:
+    """Until there, a level is the fixed cost to within noise, and says nothing of the work."""
+    level = np.flatnonzero(levels - fixed < thresholds.POOR_FIT * levels)
+    return max(0, min(int(level.max(initial=-1)) + 1, len(levels) - FEWEST_SIZES))
+
+
+def _fixed_cost(x: np.ndarray, levels: np.ndarray) -> float:
+    """The one that leaves the straightest line."""
+    costs = levels.min() * (1 - WORK_SHARES)
+    some = slice(None, None, 1 + len(x) // MOST_LEVELS)
+    fits = line(x[some], *_work(levels[some], costs[:, None]))
+    fitted = costs[:, None] + np.exp(
+        fits.height[:, None] + np.outer(fits.slope, x[some] - x[some][-1])
     )
+    return float(costs[(np.log(fitted / levels[some]) ** 2).sum(axis=1).argmin()])
 
 
-def _widened(fit: Growth, levels: Levels, nature: str) -> Growth:
-    slope, drift = slope_of(levels, nature), DRIFTS[nature]
-    if nature == "count":
-        hidden = hidden_term(levels, np.floor(fit.exponent + 0.25))
-        if hidden and hidden.power > fit.high:
-            note = f"a term that grows as the power {hidden.power:.1f} is gaining on the rest"
-            return replace(fit, high=hidden.power + 0.1, notes=(*fit.notes, note))
-        return replace(fit, high=max(fit.high, slope.estimate)) if fit.poor_fit else fit
-    low = min(fit.low, max(slope.low, 0))
-    if slope.is_flat and drift.hides_growth:
-        note = "a fixed cost may hide faster growth; add larger sizes"
-        return replace(fit, low=low, high=np.inf, notes=(*fit.notes, note))
-    return replace(fit, low=low, high=max(fit.high, slope.high))
+def _longest_power(sizes: np.ndarray, levels: np.ndarray, fixed: float) -> Growth:
+    """Through the longest tail that it fits, or else the shortest."""
+    first = _end_of_plateau(levels, fixed)
+    x, (logs, weights) = np.log(sizes[first:]), _work(levels[first:], fixed)
+    chosen = None
+    for start in tails(x):
+        fit = line(x[start:], logs[start:], weights[start:])
 
-
-def _fit(levels: Levels, overhead: bool) -> Growth:
-    line, line_misfit = _line(levels)
-    if not overhead or line.high < 0 or line.exponent < 0:
-        return _with_notes(_covering_zero(line, levels), levels, line_misfit, parameters=2)
-    if not _rises(levels.without_largest()):
-        return _unsure(line, levels, line_misfit)
-    curve, misfit = _curve(levels)
-    return _with_notes(curve, levels, misfit, parameters=3)
+        miss = np.sqrt(np.mean(fit.misses**2))
+        if chosen is None or miss <= thresholds.POOR_FIT:
+            chosen = start, fit, miss
+    assert chosen
+    start, fit, miss = chosen
+    start, exponent = start and first + start, float(fit.slope)
+    scale = float(np.exp(np.clip(fit.height - exponent * x[-1], -700, 700)))
+    notes: tuple[str, ...] = ()
+    if miss > thresholds.POOR_FIT:
+        notes = ("a single power fits badly, even at the largest sizes",)
+    elif start:
+        notes = (f"a single power fits only the sizes from {sizes[start]:,.10g}",)
+    return Growth(
+        *(exponent, exponent, exponent, fixed, scale, bool(notes), notes), float(sizes[start])
+    )
 
 
 def _checked(sizes: ArrayLike, values: ArrayLike) -> tuple[np.ndarray, np.ndarray]:
@@ -107,132 +165,10 @@ def _checked(sizes: ArrayLike, values: ArrayLike) -> tuple[np.ndarray, np.ndarra
     return sizes, values
 
 
-def _centred(values: np.ndarray, weights: np.ndarray) -> np.ndarray:
-    return values - (values @ weights / weights.sum())[..., None]
-
-
-def _noise(levels: Levels, misfit: float, parameters: int) -> tuple[float, int]:
-    """The variance of one replicate and its degrees of freedom.
-
-    Where the curve misses by more than the replicates explain, the misses are the noise.
-    """
-    spare = len(levels.sizes) - parameters
-    if _lacks_fit(levels, misfit, spare, 0.05):
-        return misfit / spare, spare
-    freedom = levels.freedom + spare
-    return max((levels.scatter + misfit) / max(freedom, 1), FINEST**2), freedom
-
-
-def _lacks_fit(levels: Levels, misfit: float, spare: int, chance: float) -> bool:
-    if spare < 1 or not levels.freedom:
-        return False
-    within = max(levels.scatter / levels.freedom, FINEST**2)
-    return special.fdtrc(spare, levels.freedom, misfit / spare / within) < chance
-
-
-def _allowance(levels: Levels, misfit: float, parameters: int, chance: float = 0.05) -> float:
-    """How much worse than the best a fit can be without being ruled out."""
-    variance, freedom = _noise(levels, misfit, parameters)
-    return variance * special.stdtrit(freedom, 1 - chance / 2) ** 2 if freedom > 0 else np.inf
-
-
-def _line(levels: Levels, chance: float = 0.05) -> tuple[Growth, float]:
-    """A plain power, and its weighted sum of squared misses."""
-    weights, log_sizes = levels.weights, np.log(levels.sizes)
-    x, y = _centred(log_sizes, weights), _centred(levels.logs, weights)
-    slope = float(weights @ (x * y) / (weights @ x**2))
-    misfit = float(weights @ (y - slope * x) ** 2)
-    half = float(np.sqrt(_allowance(levels, misfit, 2, chance) / (weights @ x**2)))
-    scale = float(np.exp(np.average(levels.logs - slope * log_sizes, weights=weights)))
-    return Growth(slope, slope - half, slope + half, 0.0, scale), misfit
-
-
-def _profile(levels: Levels, exponents: np.ndarray, zooms: int) -> tuple[np.ndarray, np.ndarray]:
-    """For each exponent, the least misfit and the log of the overhead's share that reaches it."""
-    powers = exponents[:, None] * np.log(levels.sizes / levels.sizes[0])
-    low, high, each = np.full(len(exponents), -16.0), powers[:, -1] + 16, np.arange(len(exponents))
-    for _ in range(zooms):
-        shares = np.linspace(low, high, 11, axis=1)
-        misses = levels.logs - np.logaddexp(shares[:, :, None], powers[:, None, :])
-        misfits = _centred(misses, levels.weights) ** 2 @ levels.weights
-        best = misfits.argmin(axis=1)
-        low, high = shares[each, np.maximum(best - 1, 0)], shares[each, np.minimum(best + 1, 10)]
-    return misfits[each, best], shares[each, best]
-
-
-def _best(levels: Levels) -> tuple[float, float, float]:
-    """The best exponent, its misfit and its log share of overhead."""
-    low, high = EXPONENTS[0], EXPONENTS[-1]
-    for points in (41, 11, 11, 11, 11, 11, 11):
-        exponents = np.linspace(low, high, points)
-        misfits, shares = _profile(levels, exponents, zooms=11)
-        at = int(misfits.argmin())
-        low, high = exponents[max(at - 1, 0)], exponents[min(at + 1, points - 1)]
-    return float(exponents[at]), float(misfits[at]), float(shares[at])
-
-
-def _curve(levels: Levels) -> tuple[Growth, float]:
-    exponent, misfit, share = _best(levels)
-    worst = misfit + _allowance(levels, misfit, 3)
-    plausible = np.append(EXPONENTS[_profile(levels, EXPONENTS, zooms=5)[0] <= worst], exponent)
-    low, high = float(plausible.min() - STEP), float(plausible.max() + STEP)
-    shape = np.logaddexp(share, exponent * np.log(levels.sizes / levels.sizes[0]))
-    height = np.average(levels.logs - shape, weights=levels.weights)
-    overhead = float(np.exp(height + share)) if share > -9 else 0.0
-    scale = float(np.exp(height - exponent * np.log(levels.sizes[0])))
-    return Growth(exponent, low, high if high < EXPONENTS[-1] else np.inf, overhead, scale), misfit
-
-
-def _rises(levels: Levels) -> bool:
-    """Whether the levels surely go up."""
-    logs = levels.logs
-    if len(logs) > 2 and (np.diff(logs) > np.log(1.4)).all():
-        return True  # one spike cannot make a staircase
-    if _line(levels, SURE)[0].low > 0:
-        return True
-    if len(logs) < 3:
-        return False
-    flat, misfit = levels.weights @ _centred(logs, levels.weights) ** 2, _best(levels)[1]
-    return flat - misfit > _allowance(levels, misfit, 3, SURE / 2)
-
-
-def _covering_zero(line: Growth, levels: Levels) -> Growth:
-    """Rule out "flat" only on strong evidence."""
-    strict = _line(levels, SURE)[0]
-    if strict.low > 0 or strict.high < 0:
-        return line
-    return replace(line, low=min(line.low, 0.0), high=max(line.high, 0.0))
-
-
-def _unsure(line: Growth, levels: Levels, line_misfit: float) -> Growth:
-    """No growth is seen below the largest size, so the overhead cannot be told from the work."""
-    hinted = line.low > 0 and line.exponent > 0.1
-    line = replace(line, low=min(line.low, 0.0), high=max(line.high, 0.0))
-    if not (hinted or _rises(levels)) and len(levels.sizes) + levels.freedom > 4:
-        flat = _with_notes(line, levels, line_misfit, parameters=2)
-        note = "no sure growth at these sizes"
-        return replace(flat, notes=(note, *flat.notes))
-    note = "too little of the growth is seen to pin down an exponent; add larger sizes"
-    return replace(line, high=max(line.high, _curve(levels)[0].high), notes=(note,))
-
-
-def _with_notes(fit: Growth, levels: Levels, misfit: float, parameters: int) -> Growth:
-    sizes, logs, notes = levels.sizes, levels.logs, []
-    miss = np.abs(logs - np.log(fit.predict(sizes))).max()
-    beyond_noise = _lacks_fit(levels, misfit, len(sizes) - parameters, 0.01)
-    poor = bool(miss > POOR and beyond_noise if levels.freedom else miss > 2 * POOR)
-    if poor:
-        last = (logs[-1] - logs[-2]) / np.log(sizes[-1] / sizes[-2])
-        notes.append(
-            f"a single power fits badly (off by up to {np.expm1(miss):.0%}); "
-            f"between the two largest sizes the slope is {last:z.2f}"
-        )
-    return replace(fit, poor_fit=poor, notes=tuple(notes))
-
-
-def _n_log_n(fit: Growth, sizes: np.ndarray) -> list[str]:
-    if sizes[0] <= 1:
-        return []
-    looks = 1 + np.log(np.log(sizes[-1]) / np.log(sizes[0])) / np.log(sizes[-1] / sizes[0])
-    alike = 0.75 < fit.exponent < looks + 0.25 and fit.low <= looks <= fit.high + 0.03
-    return [f"cannot be told from n log n, which looks like n^{looks:.2f} here"] if alike else []
+def _look_of_n_log_n(growth: Growth, sizes: np.ndarray) -> float | None:
+    """Its exponent over these sizes, unless that is ruled out."""
+    first, last = growth.fitted_from, sizes[-1]
+    if first <= 1 or abs(growth.exponent - 1) > thresholds.MARGIN:
+        return None
+    looks = 1 + np.log(np.log(last) / np.log(first)) / np.log(last / first)
+    return looks if growth.low <= looks <= growth.high else None

@@ -1,219 +1,172 @@
-"""Judge an order of growth, variable by variable, on a measure and on a count beside it."""
+"""Judge an order of growth, along each direction in which it could fail."""
 
-from collections.abc import Iterator
 from dataclasses import replace
-from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from medbench.bench.judging.finding import SEVERITY, Curve, Finding
-from medbench.bench.judging.grid import measured, mixed_machines, nature_of, select
-from medbench.bench.judging.levels import Levels, levels_of
-from medbench.bench.judging.slopes import DRIFTS, hidden_term, slope_of
-from medbench.bench.schema import FEWEST_SIZES, Direction, Schema, Verdict
+from medbench.bench.judging import reasons, thresholds
+from medbench.bench.judging.culprit import culprit_of, most_telling
+from medbench.bench.judging.curves import Curve, curves_of
+from medbench.bench.judging.evidence import Evidence, Formula, Term, evidence_along
+from medbench.bench.judging.finding import SEVERITY, Finding, Judged
+from medbench.bench.judging.growth import Growth
+from medbench.bench.schema import Direction, Schema, lead_of, steps_along
 from medbench.bench.study.order import Order
 from medbench.bench.study.statistics import Interval
 
-# How far a slope may be from the claimed degree. The nearest rival order is half a power away.
-SUPPORT_MARGIN = 0.35  # supported within this: a logarithm adds up to 0.15, and mild drift as much
-REFUTE_MARGIN = 0.15  # refuted beyond this, after drift: what is left could still be a logarithm
-LOWER_BOUND_MARGIN = 0.4  # a lower bound is refuted below this: BLAS makes a cubic look like n^2.6
-MACHINE_BEND = 0.6  # a bend in time up to this is the machine's, if the count is straight
-LEAST_SPAN = 8  # the factor that a variable must span
-
-
-class Judged(NamedTuple):
-    verdict: Verdict
-    curve: Curve
-    cause: str
-
-
-def curves_of(
-    schema: Schema,
-    rows: pd.DataFrame,
-    measure: str,
-    direction: Direction,
-    order: Order | None = None,
-) -> list[Curve]:
-    """Of the curves that differ only in the order's other variables, the fullest one."""
-    rows, lead = measured(schema, rows, measure), direction[0]
-    free = order.variables if order else [schema.size]
-    held = [rows[axis] for axis in schema.other_axes(*direction)]
-    held += [rows[name] / rows[lead] for name in direction[1:]]
-    best: dict[tuple[object, ...], tuple[tuple[float, ...], pd.DataFrame]] = {}
-    for _, part in rows.groupby([rows.experiment, *held]):
-        sizes = part[lead]
-        if sizes.nunique() >= FEWEST_SIZES and sizes.max() >= LEAST_SPAN * sizes.min():
-            case = tuple(part[["experiment", *schema.other_axes(*free, *direction)]].iloc[0])
-            # A term shows best at a large size, and with the other variables small.
-            others = part[schema.other_axes(schema.size, *direction)].iloc[0]
-            merit = (sizes.nunique(), part[schema.size].max(), *-others)
-            if case not in best or merit > best[case][0]:
-                best[case] = merit, part
-    curves = []
-    for _, part in best.values():
-        levels = _levels(schema, part, measure, direction, order)
-        slope = slope_of(levels, nature_of(part, schema.measures[measure]))
-        curves.append(Curve(direction, measure, part, slope))
-    return curves
-
-
-def _levels(
-    schema: Schema, rows: pd.DataFrame, measure: str, direction: Direction, order: Order | None
-) -> Levels:
-    values = rows[measure] / (order.logs(direction, rows) if order else 1)
-    machines = mixed_machines(rows, schema.measures[measure])
-    return levels_of(rows[direction[0]].to_numpy(float), values.to_numpy(float), machines)
-
 
 def judge_order(
-    schema: Schema, order: Order, measure: str, rows: pd.DataFrame, witness: str | None
+    schema: Schema, order: Order, measure: str, rows: pd.DataFrame, count: str | None
 ) -> Finding:
-    """`witness` names a count of the same work as a time."""
+    """`count` names a measure that counts the same work as a time."""
     for name in order.subtracted - {schema.size}:
-        rows = rows[rows[schema.size] >= LEAST_SPAN * rows[name]]
-    judged: list[Judged] = []
-    curves: list[Curve] = []
-    unseen = []
-    for direction in order.directions:
-        found = list(_in_direction(schema, order, measure, rows, direction, witness))
-        judged += [verdict for verdict, _ in found]
-        curves += [curve for _, shown in found for curve in shown]
-        if not found:
-            name = " and ".join(direction) + (" in step" if len(direction) > 1 else "")
-            unseen.append(
-                f"it needs {schema.measures[measure].title} at {FEWEST_SIZES} values of {name}, "
-                f"spanning a factor of {LEAST_SPAN}"
-            )
-    if not judged:
-        return Finding("inconclusive", notes=tuple(unseen))
-    worst = min(judged, key=lambda each: SEVERITY[each.verdict])
-    verdict = "inconclusive" if unseen and worst.verdict == "supported" else worst.verdict
-    notes = [] if verdict == "refuted" else unseen
-    notes += [each.cause for each in judged if each.verdict == worst.verdict]
-    if verdict == "supported":
-        notes.append("logarithmic factors are below what this can see")
-    return Finding(
-        verdict, Interval(*worst.curve.slope[:3]), tuple(dict.fromkeys(notes)), curves=tuple(curves)
+        rows = rows[rows[schema.size] >= thresholds.LEAST_SPAN * rows[name]]
+    parts: list[Judged] = []
+    unseen: list[Direction] = []
+    waiting = order.directions
+    for direction in waiting:
+        found = list(evidence_along(schema, rows, measure, count, direction, order.variables))
+        parts += [_judge(order, each, _spare(order, each.total, rows)) for each in found]
+        if not found and (alone := order.stand_ins(direction)):
+            waiting += [each for each in alone if each not in waiting]
+        elif not found:
+            unseen.append(direction)
+    parts.sort(key=_gravity)
+    finding = Finding("inconclusive", parts=tuple(parts), unseen=tuple(unseen))
+    if parts:
+        worst = parts[0]
+        verdict = "inconclusive" if unseen and worst.verdict == "supported" else worst.verdict
+        culprit = culprit_of(worst, rows) if worst.ground == "outgrows" else None
+        finding = replace(finding, verdict=verdict, interval=_interval(worst), culprit=culprit)
+    return replace(finding, notes=tuple(reasons.of_order(schema, order, measure, finding)))
+
+
+def _judge(order: Order, evidence: Evidence, spare: float) -> Judged:
+    sides = []
+    if order.bounds_above:
+        above = _at_most(order, evidence)
+        if above.verdict == "refuted" and _at_most(order, evidence, spare).verdict != "refuted":
+            above = _at_most(order, evidence, spare)
+        if above.verdict == "refuted" and _passes_explain(order, evidence):
+            above = replace(above, verdict="inconclusive", ground="passes")
+        sides.append(above)
+    if order.bounds_below:  # first, since its support rests on growth that might stop
+        sides.insert(0, _at_least(order, evidence))
+    return min(sides, key=_gravity)
+
+
+def _gravity(part: Judged) -> tuple[int, bool]:
+    return SEVERITY[part.verdict], part.ground != "outgrows"
+
+
+def _at_most(order: Order, evidence: Evidence, spare: float = 0) -> Judged:
+    total = evidence.total
+    degree = order.degree(total.direction) + spare
+    formula = _formula(order, total.direction, degree)
+    terms = most_telling(evidence.terms_above(degree, formula))
+    sure = tuple(term for term in terms if term.is_sure)
+    ceiling = degree + _slope_of_logs(order, total)
+    outgrows = total.growth.low > ceiling + thresholds.MARGIN
+    if outgrows or sure:
+        return Judged("refuted", "outgrows", evidence, degree, sure, outgrows)
+    if terms:
+        return Judged("inconclusive", "doubtful site", evidence, degree, tuple(terms))
+    top = total.cells.iloc[-1]
+    next_term = order.powers(top) * min(top[name] for name in total.direction)
+    return _keeps_below(evidence, degree, ceiling + thresholds.MARGIN, next_term)
+
+
+def _at_least(order: Order, evidence: Evidence) -> Judged:
+    """It holds if the nearest order below it is outgrown, and fails if that one is kept to."""
+    total, growth = evidence.total, evidence.total.growth
+    sizes, values = total.levels[0], order.value(total.cells).to_numpy()
+    # A term of a sum that does not lead yet asks for no growth.
+    here = np.log(values[-1] / values[-2]) / np.log(sizes[-1] / sizes[-2])
+    degree = min(order.degree(total.direction), here)
+    lower = degree - 2 * thresholds.MARGIN
+    terms = most_telling(evidence.terms_above(lower, _formula(order, total.direction, lower)))
+    sure = tuple(term for term in terms if term.is_sure)
+    # Drift keeps a time's lower bound well below its exponent, so that need only clear a power.
+    floor = degree - thresholds.MARGIN
+    reaches = (
+        min(growth.exponent, growth.last_slope) > floor and growth.low > lower - thresholds.MARGIN
     )
+    if reaches or sure:
+        return Judged("supported", "keeps to it", evidence, degree, sure, reaches)
+    if terms:
+        return Judged("inconclusive", "doubtful site", evidence, degree, tuple(terms))
+    # Libraries such as BLAS grow more efficient with size, which lowers a time's slope.
+    gain = thresholds.STEADY_DRIFT if total.measured.nature == "time" else 0
+    below = _keeps_below(evidence, degree, floor - gain, order.powers(total.cells.iloc[-1]))
+    if below.verdict == "supported":
+        return replace(below, verdict="refuted", ground="falls short")
+    return below
 
 
-def _in_direction(
-    schema: Schema,
-    order: Order,
-    measure: str,
-    rows: pd.DataFrame,
-    direction: Direction,
-    witness: str | None,
-) -> Iterator[tuple[Judged, list[Curve]]]:
-    counts = []
-    if witness and not set(direction) & set(schema.measures[witness].blind_to):
-        counts = curves_of(schema, rows, witness, direction, order)
-    same = ["experiment", *schema.other_axes(*order.variables)]
-    for curve in curves_of(schema, rows, measure, direction, order):
-        judged, case = _judge(schema, order, curve, rows), tuple(curve.rows[same].iloc[0])
-        if count := next((c for c in counts if tuple(c.rows[same].iloc[0]) == case), None):
-            judged = _with_witness(schema, order, judged, _judge(schema, order, count, rows))
-        yield judged, [curve, *filter(None, [count])]
+def _keeps_below(evidence: Evidence, degree: float, limit: float, units: float) -> Judged:
+    """Supported if the total's exponent is within the limit, and a term of `units` would show."""
+    total, growth = evidence.total, evidence.total.growth
+    nature, latest = total.measured.nature, max(growth.exponent, growth.last_slope)
+    if nature == "time" and evidence.has_counted("loops", total.measured.counted_by):
+        # Counts saw the work. Time need only show no change of method at the sizes beyond.
+        has_power, is_within = True, latest <= limit + thresholds.MARGIN
+    else:
+        is_exact = nature == "count" or evidence.has_counted("bytes")
+        has_power = is_exact or thresholds.CHEAPEST[nature] * units >= total.levels[1][-1]
+        is_within = (growth.high if np.isfinite(growth.high) else latest) <= limit
+    if has_power and is_within:
+        return Judged("supported", "keeps to it", evidence, degree)
+    return Judged("inconclusive", "no power" if is_within else "unsteady", evidence, degree)
 
 
-def _judge(schema: Schema, order: Order, curve: Curve, rows: pd.DataFrame) -> Judged:
-    (estimate, low, high, is_flat), degree = curve.slope, order.degree(curve.direction)
-    measure, size = schema.measures[curve.measure], schema.size
-    title, where = measure.title, f"in {curve.name} ({curve.span})"
-    ceiling = degree + _unused_power_of_size(schema, order, curve, rows)
-    grows = f"the exponent of {title} {where} is {estimate:z.1f}, against the {degree:g} claimed"
-    drift = DRIFTS[nature_of(curve.rows, measure)]
-    if curve.direction == (size,) and measure.nature == "count":
-        hidden = hidden_term(_levels(schema, curve.rows, curve.measure, (size,), None), degree)
-        if hidden and order.bounds_above:
-            power = hidden.power
-            slope = curve.slope._replace(
-                estimate=power, low=power - REFUTE_MARGIN, high=power + REFUTE_MARGIN
-            )
-            share = f", still only {hidden.share:.2g} of them" if hidden.share < 0.5 else ""
-            cause = f"{title} {where} hold a term in {size}^{power:.1f}{share}"
-            return Judged("refuted", replace(curve, slope=slope), cause)
-    if order.bounds_above and low > ceiling + REFUTE_MARGIN:
-        if _passes_explain(schema, order, curve):
-            cause = f"{grows}, but only because the passes grow in number; claim it per pass"
-            return Judged("inconclusive", curve, cause)
-        return Judged("refuted", curve, grows)
-    # Another variable's sweep starts where the work in the size dominates, so it may well be flat.
-    if is_flat and drift.hides_growth and size in curve.direction:
-        cause = f"a fixed cost dominates {title} {where}; larger sizes would settle it"
-        return Judged("inconclusive", curve, cause)
-    if order.bounds_below and high < degree - LOWER_BOUND_MARGIN:
-        return Judged("refuted", curve, grows)
-    too_steep = order.bounds_above and high > ceiling + SUPPORT_MARGIN
-    too_shallow = order.bounds_below and (
-        estimate < degree - SUPPORT_MARGIN or low < degree - MACHINE_BEND
-    )
-    if too_steep or too_shallow:
-        doubt = "and it has not settled"
-        if drift.hides_growth:
-            doubt = "which the machine's drift or noise could explain"
-        cause = f"{grows}, {doubt}; larger sizes or more replicates would settle it"
-        return Judged("inconclusive", curve, cause)
-    verb = "stay" if title.endswith("s") else "stays"
-    return Judged("supported", curve, f"{title} {verb} within it {where}")
+def _formula(order: Order, direction: Direction, degree: float) -> Formula:
+    """One power along the direction, with the order's logarithms, scaled to the order's value."""
+
+    def values(cells: pd.DataFrame) -> np.ndarray:
+        sizes = steps_along(direction, cells).to_numpy()
+        shape = sizes**degree * np.asarray(order.logs(direction, cells))
+        shortfall = sizes[-1] ** min(0, degree - order.degree(direction))  # of a lower rival
+        return shape / shape[-1] * order.value(cells).iloc[-1] * shortfall
+
+    return values
 
 
-def _unused_power_of_size(schema: Schema, order: Order, curve: Curve, rows: pd.DataFrame) -> float:
-    """k ≤ n, so k² is within O(nk): a term may spend on k a power of n that it leaves unused."""
-    size, (variable, *others) = schema.size, curve.direction
-    if others or not schema.axes[variable].is_within_size or not order.degree((size,)):
+def _slope_of_logs(order: Order, curve: Curve) -> float:
+    """What the order's logarithms add to its exponent at the largest sizes."""
+    cells, sizes = curve.cells[-2:], curve.levels[0]
+    logs = np.broadcast_to(order.logs(curve.direction, cells), 2)
+    return float(np.log(logs[1] / logs[0]) / np.log(sizes[-1] / sizes[-2]))
+
+
+def _spare(order: Order, curve: Curve, rows: pd.DataFrame) -> float:
+    """k ≤ n, so k² is within O(nk): where k grows alone, it may have the powers that n leaves."""
+    schema, (variable, *others) = curve.schema, curve.direction
+    if others or variable not in order.within_size:
         return 0.0
-    top = curve.rows.loc[curve.sizes.idxmax(), ["experiment", *schema.other_axes(size)]]
-    by_size = (
-        measured(schema, select(rows, **top), curve.measure).groupby(size)[curve.measure].min()
-    )
-    last_two = by_size[by_size.index <= curve.rows[size].max()][-2:]
-    if len(last_two) < 2:
-        return 0.0
-    rise, run = last_two.iloc[1] / last_two.iloc[0], last_two.index[1] / last_two.index[0]
-    used = max(0.0, np.log(rise) / np.log(run))
-    unused = order.degree((size, variable)) - order.degree((variable,)) - used
-    return float(unused) if unused > MACHINE_BEND else 0.0
+    size, at_top = (schema.size,), rows[rows[variable] == curve.rows[variable].max()]
+    for candidates in (at_top, rows):
+        for _, in_size in curves_of(schema, candidates, curve.measure, size, order.variables):
+            return max(0.0, round(order.degree(size) - in_size.growth.exponent))
+    return 0.0
 
 
-def _passes_explain(schema: Schema, order: Order, curve: Curve) -> bool:
+def _passes_explain(order: Order, evidence: Evidence) -> bool:
     """Passes depend on the data and most code caps them, so their slow rise proves nothing."""
-    rows, measure = curve.rows, schema.measures[curve.measure]
-    if not schema.passes or curve.measure == schema.passes or measure.is_per_pass:
+    total, passes = evidence.total, evidence.total.schema.passes
+    if not passes or total.measure == passes or total.measured.is_per_pass:
         return False
-    if not ((passes := rows[schema.passes]) > 0).all():
+    if not all(
+        (rows[passes] > 0).all() for rows in (total.rows, *(t.cells for t in evidence.tallies))
+    ):
         return False
-    rise = np.polyfit(np.log(curve.sizes), np.log(passes), 1)[0]
-    each = rows.assign(**{curve.measure: rows[curve.measure] / passes})
-    levels = _levels(schema, each, curve.measure, curve.direction, order)
-    slope = slope_of(levels, nature_of(rows, measure))
-    return bool(rise < 0.75 and slope.low <= order.degree(curve.direction) + REFUTE_MARGIN)
+    is_slow = replace(total, measure=passes).growth.exponent < 1 - thresholds.MARGIN
+    return is_slow and _at_most(order, evidence.per_pass(passes)).verdict != "refuted"
 
 
-def _with_witness(schema: Schema, order: Order, timed: Judged, counted: Judged) -> Judged:
-    """Counts are exact but stop at small sizes. Times are noisy but see a change of method."""
-    degree, direction = order.degree(timed.curve.direction), timed.curve.direction
-    further = timed.curve.sizes.max() / counted.curve.sizes.max()
-    bend, excess = timed.curve.slope.estimate - degree, counted.curve.slope.estimate - degree
-    levels = _levels(schema, counted.curve.rows, counted.curve.measure, direction, None)
-    hidden = hidden_term(levels, degree, sure=False) if direction == (schema.size,) else None
-    if counted.verdict == "refuted":
-        # By the largest timed size the excess should have swamped the rest, if it goes on.
-        swamps = (hidden.share if hidden and hidden.is_sure else 1) * further ** abs(excess) > 4
-        # Drift is upwards, so times keep less of a shortfall than of an excess.
-        if swamps and bend / excess < (0.55 if excess > 0 else SUPPORT_MARGIN):
-            return timed._replace(cause=f"{timed.cause}; {counted.cause}, but that does not last")
-        return timed if timed.verdict == "refuted" else counted
-    lurks = hidden and hidden.share * further > REFUTE_MARGIN
-    vouches = counted.verdict == "supported" and not (lurks or counted.curve.slope.is_flat)
-    is_narrow = degree < timed.curve.slope.low < degree + SUPPORT_MARGIN
-    if vouches and timed.verdict == "refuted" and is_narrow:
-        return timed._replace(verdict="inconclusive", cause=f"{timed.cause}, yet {counted.cause}")
-    if vouches and timed.verdict == "inconclusive" and abs(bend) < MACHINE_BEND:
-        seen = (
-            f"time is too unsteady to say alone, but does not depart from it ({timed.curve.span})"
-        )
-        return counted._replace(cause=f"{counted.cause}; {seen}")
-    return timed
+def _interval(part: Judged) -> Interval:
+    found: Term | Growth = part.evidence.total.growth
+    if part.terms and part.terms[0].is_sure and not part.rests_on_total:
+        found = part.terms[0]
+    pace = part.direction.count(lead_of(part.direction))
+    return Interval(*(float(each) / pace for each in (found.exponent, found.low, found.high)))

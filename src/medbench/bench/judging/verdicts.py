@@ -1,11 +1,12 @@
 """Judge each claim of a study against the rows of a run."""
 
 import math
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
 import pandas as pd
 
+from medbench.bench.judging.advice import advice
 from medbench.bench.judging.finding import SEVERITY, Finding, Undecidable
 from medbench.bench.judging.fits import fit_rows
 from medbench.bench.judging.grid import largest_shared, measured, parts, select, usable
@@ -21,35 +22,40 @@ SPOILING = {"missing": "have not run", "error": "ended in error"}  # statuses, i
 
 
 def findings_of(
-    study: Study, grid: pd.DataFrame, unfinished: Collection[str] = ()
+    study: Study, grid: pd.DataFrame, endings: Mapping[str, list[str]]
 ) -> dict[str, Finding]:
-    """`unfinished` names the experiments whose automatic sizes were cut short."""
-    findings = {name: judge(claim, study, grid) for name, claim in study.claims.items()}
-    for name, finding in findings.items():
-        if set(study.experiments_of(study.claims[name])) & set(unfinished):
-            findings[name] = replace(
-                finding, verdict="inconclusive", notes=("the run is unfinished",)
-            )
+    """`endings` says why automatic sizes ended. An experiment with none was cut short."""
+    findings, unfinished = {}, set(study.automatic_experiments()) - endings.keys()
+    for name, claim in study.claims.items():
+        finding = judge(claim, study, grid)
+        if unfinished & set(study.experiments_of(claim)):
+            notes = ("the run is unfinished",)
+            finding = replace(finding, verdict="inconclusive", notes=notes, culprit=None)
+        elif finding.verdict == "inconclusive" and (finding.parts or finding.unseen):
+            rows = grid[grid.experiment.isin(study.experiments_of(claim)) & (grid.status == "ok")]
+            finding = replace(finding, notes=(*finding.notes, *advice(study, rows, endings)))
+        findings[name] = finding
     return findings
 
 
 def verdicts_frame(study: Study, findings: dict[str, Finding]) -> pd.DataFrame:
     rows = [
-        (name, each.verdict, study.claims[name].expected, *each.interval, "; ".join(each.notes))
+        (
+            *(name, each.verdict, study.claims[name].expected),
+            *(*each.interval, "; ".join(each.notes), each.where),
+        )
         for name, each in findings.items()
     ]
-    columns = ["claim", "verdict", "expected", "estimate", "low", "high", "reason"]
+    columns = ["claim", "verdict", "expected", "estimate", "low", "high", "reason", "where"]
     return pd.DataFrame(rows, columns=columns)
 
 
 def judge(claim: Claim, study: Study, grid: pd.DataFrame) -> Finding:
     """A claim about several cases must hold in each, so the least favourable one decides."""
-    found = {}
-    for label, algorithm, rows in _cases(claim, study, grid):
-        try:
-            found[label] = _judge_case(claim, study, algorithm, rows)
-        except Undecidable as reason:
-            found[label] = Finding("inconclusive", notes=(str(reason),))
+    found = {
+        label: judge_case(claim, study, algorithm, rows)
+        for label, algorithm, rows in _cases(claim, study, grid)
+    }
 
     def favour(label: str) -> tuple[int, float]:
         interval = found[label].interval
@@ -86,7 +92,15 @@ def _cases(
             yield label, algorithm, part
 
 
-def _judge_case(claim: Claim, study: Study, algorithm: str, rows: pd.DataFrame) -> Finding:
+def judge_case(claim: Claim, study: Study, algorithm: str, rows: pd.DataFrame) -> Finding:
+    """`rows` are those of one algorithm, and of any baseline."""
+    try:
+        return _decide(claim, study, algorithm, rows)
+    except Undecidable as reason:
+        return Finding("inconclusive", notes=(str(reason),))
+
+
+def _decide(claim: Claim, study: Study, algorithm: str, rows: pd.DataFrame) -> Finding:
     schema, sizing = study.row_schema, study.sizing_of(rows.experiment.unique())
     names = [algorithm, *filter(None, [claim.baseline])]
     spoiling = sizing.spoiling_statuses if claim.swept else tuple(SPOILING)
@@ -135,9 +149,10 @@ def _rows_at(
             raise Undecidable(f"{count} of its {len(rows)} trials {SPOILING[status]}")
     failed, rows = rows[rows.status != "ok"], usable(schema, rows)
     notes = [
-        f"{name} is left out at {size} = {', '.join(f'{at:,}' for at in sorted(set(part[size])))}: "
+        f"the algorithm {name} is left out at {size} = "
+        f"{', '.join(f'{at:,}' for at in sorted(set(part[size])))}: "
         f"{part.sort_values(size).reason.iloc[0]}"
-        for name, part in failed.groupby("algorithm")
+        for name, part in failed[failed.is_leap.isna()].groupby("algorithm")
     ]
     if rows.algorithm.nunique() < len(set(names)):
         raise Undecidable("; ".join(notes))
@@ -160,14 +175,7 @@ def _growth(
     if replicates < sizing.fewest_replicates:
         raise Undecidable(f"it needs {sizing.fewest_replicates} replicates and has {replicates}")
     if claim.formula:
-        witness = _witness(claim, contender)
-        finding = judge_order(schema, claim.formula, claim.measure, rows, witness)
-        lacks_counts = witness == "instructions" and rows.instructions.isna().all()
-        if finding.verdict == "inconclusive" and lacks_counts:
-            needs = f"Valgrind on PATH and {sizing.counting_needs}"
-            advice = f"instruction counts would help; they need {needs}"
-            return replace(finding, notes=(*finding.notes, advice))
-        return finding
+        return judge_order(schema, claim.formula, claim.measure, rows, _count(claim, contender))
     if (sizes := having[claim.variable].nunique()) < FEWEST_SIZES:
         note = f"it needs {FEWEST_SIZES} values of {claim.variable} and has {sizes}"
         return Finding("inconclusive", notes=(note,))
@@ -178,12 +186,11 @@ def _growth(
     return Finding(claim.judge(growth.low, growth.high), interval, growth.notes, evidence, growth)
 
 
-def _witness(claim: Claim, contender: Contender) -> str | None:
+def _count(claim: Claim, contender: Contender) -> str | None:
     """A count of the same work as the claim's time. Only a built-in's own count is trusted."""
     if contender.is_builtin:
         return claim.measured.counted_by
-    is_whole_call = claim.measure in ("seconds", "cpu_seconds")
-    return "instructions" if is_whole_call and not contender.is_command else None
+    return "instructions" if claim.measure in ("seconds", "cpu_seconds") else None
 
 
 def _qualified(
@@ -196,6 +203,10 @@ def _qualified(
     if claim.measured.nature == "memory" and len(unknown := good.dropna(subset="memory_unknown")):
         where = f"up to {schema.size} = {unknown[schema.size].max():,}"
         notes += (f"memory is left out {where}: {unknown.memory_unknown.iloc[0]}",)
+    if verdict == "refuted":
+        for _, leap in failed[failed.is_leap.notna()][:1].iterrows():
+            notes += (f"a leap to {schema.describe(leap)} found no end to it: {leap.reason}",)
+    failed = failed[failed.is_leap.isna()]
     has_ceiling = claim.formula.bounds_above if claim.formula else claim.ceiling < math.inf
     is_largest = failed[schema.size] >= good[schema.size].max()
     hit_a_limit = (failed.status == "timeout") | failed.out_of_memory.eq(True)
@@ -206,9 +217,9 @@ def _qualified(
 
 
 def _absence(claim: Claim, rows: pd.DataFrame, fact: str) -> str:
-    if claim.measure == "instructions":
-        return f"{fact}; they are counted for functions and estimators, with Valgrind on PATH"
-    column = "memory_unknown" if claim.measured.nature == "memory" else "reason"
+    column = {"peak_bytes": "memory_unknown", "instructions": "count_unknown"}.get(
+        claim.measure, "reason"
+    )
     causes = rows[column][rows[claim.measure].isna()].dropna()
     return f"{fact} ({causes.iloc[0]})" if len(causes) else fact
 

@@ -1,1 +1,1 @@
-"""What happens inside a worker: one trial's time, memory and instructions."""
+"""What happens inside a worker: one trial's time, memory and sites."""

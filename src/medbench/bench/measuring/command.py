@@ -7,16 +7,18 @@ import shutil
 import signal
 import subprocess
 import sys
+import tempfile
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from time import perf_counter
 from typing import Any
 
-from medbench.bench.machine import run_delay
-from medbench.bench.measuring.orphans import adopt_orphans
-from medbench.bench.measuring.runner import ContenderFault, NotInstalled
+from medbench.bench.machine import machine_delay, run_delay
+from medbench.bench.measuring.callgrind import wrapper
+from medbench.bench.measuring.children import adopt_orphans
+from medbench.bench.measuring.runner import ContenderFault, NotInstalled, Purpose
 from medbench.bench.measuring.task import STDERR_TAIL
-from medbench.bench.measuring.timing import Lap
+from medbench.bench.measuring.timing import Lap, helpers_wait
 from medbench.bench.study.command_line import needs_shell
 from medbench.bench.study.contender import Contender
 
@@ -61,9 +63,11 @@ class Command:
             raise NotInstalled(f"the program {program} is not on PATH; write ./{program}")
         raise NotInstalled(f"the program {program} is not installed, or not executable")
 
-    def run(self, values: Mapping[str, object], folder: Path) -> Lap:
+    def run(self, values: Mapping[str, object], folder: Path, purpose: Purpose) -> Lap:
         """`values` fill the placeholders. The lap's result is the file of its output."""
         arguments = self._arguments(values)
+        if purpose == "instructions":
+            arguments = [*wrapper(tempfile.gettempdir()), "--command-line-only=yes", *arguments]
         stdin = str(values["data"]) if self._feeds_data else os.devnull
         run = _run_adopted if sys.platform == "linux" else _run_directly
         # Files: a child that it leaves running would hold a pipe open, and programs such as grep
@@ -100,12 +104,14 @@ def _run_adopted(
         assert launcher.stdin
         launcher.wait()
         pid = int((folder / "pid").read_text())
-        delay, began = run_delay(pid), perf_counter()
+        delay, stalled, began = run_delay(pid), machine_delay(), perf_counter()
         launcher.stdin.write(b"\n")
         os.waitid(os.P_PID, pid, os.WEXITED | os.WNOWAIT)  # its statistics last until it is reaped
         seconds, waited = perf_counter() - began, run_delay(pid) - delay
+        stalled = machine_delay() - stalled
     _, status, usage = os.wait4(pid, 0)
     cpu_seconds = usage.ru_utime + usage.ru_stime
+    waited = max(waited, helpers_wait(seconds - cpu_seconds, usage.ru_nivcsw, stalled))
     lap = Lap(None, seconds, cpu_seconds, waited, peak_bytes=1024 * usage.ru_maxrss)
     return os.waitstatus_to_exitcode(status), lap.excusing_its_own_threads()
 

@@ -9,7 +9,7 @@ from medbench.bench.measuring.task import Stage, Task
 from medbench.bench.measuring.timing import Call, Lap, Timing
 from medbench.bench.schema import Cell, Row
 
-Purpose = Literal["warm-up", "time", "memory", "instructions"]  # of a call
+Purpose = Literal["warm-up", "time", "memory", "lines", "instructions"]  # of a call
 
 
 class ContenderFault(Exception):
@@ -28,7 +28,7 @@ class Runner(ABC):
     """One contender, on the inputs of one experiment."""
 
     is_foreign = True  # it is not medbench's own, so it may remember, leak or crash
-    is_in_process = True  # so its memory can be traced and its instructions counted
+    is_in_process = True  # so its memory and its lines can be traced
 
     @property
     def allocates_natively(self) -> bool:
@@ -43,6 +43,10 @@ class Runner(ABC):
     @abstractmethod
     def load(self) -> "Runner":
         """Make it ready to run. Raises ContenderFault if it does not suit the experiment."""
+
+    def source_files(self) -> list[str]:
+        """Those whose lines count as the user's own, even if they are a library's."""
+        return []
 
     def admit(self, at: Cell) -> int:
         """The bytes that a call is sure to need. Raises TooLarge before anything is allocated."""

@@ -2,20 +2,25 @@
 
 import os
 from collections.abc import Callable, Hashable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from functools import partial
 from time import perf_counter
 from typing import Any
 
 from medbench.bench import fingerprints
-from medbench.bench.measuring import memory, timing
-from medbench.bench.measuring.counting import instructions_of
+from medbench.bench.measuring import callgrind, lines, memory, timing
 from medbench.bench.measuring.runner import ContenderFault, Purpose, Runner
 from medbench.bench.measuring.task import LOADING, PREPARING, Stage, Task
 from medbench.bench.measuring.timing import Call, Lap, significant
 from medbench.bench.problem import Inputs
 from medbench.bench.schema import Row
 from medbench.bench.study.contender import Contender
+
+METERS = {
+    "lines": lines.runs_by_line,
+    "bytes": lines.bytes_by_line,
+    "seconds": lines.seconds_by_line,
+}
 
 
 class Session:
@@ -92,10 +97,29 @@ class Session:
         self._warm_up(self._runner_of(task), task)
         return {}
 
-    def count_instructions(self, task: Task) -> Row:
-        self.warm_up(task)
-        with self._prepared(self._runner_of(task), task, "instructions") as call:
-            return {"instructions": instructions_of(call)}
+    def measure_lines(self, task: Task, meter: str) -> Row:
+        """The sites that one of `METERS` finds, under its name."""
+        runner = self._runner_of(task)
+        self._warm_up(runner, task)
+        tracing = memory.tracing() if meter == "bytes" else nullcontext()
+        with tracing, self._prepared(runner, task, "lines") as call:
+            self._announce(Stage("tracing its lines", task.timeout))
+            return {meter: METERS[meter](call, runner.source_files())}
+
+    def count_instructions(self, task: Task, left_out: set[str] | None) -> Row:
+        """Callgrind's dumps. With lines to leave out, even none, it also says which lines ran."""
+        runner, row = self._runner_of(task), {}
+        if runner.is_in_process:
+            self._warm_up(runner, task)
+        with self._prepared(runner, task, "instructions") as call:
+            if not runner.is_in_process:
+                callgrind.take_dumps()  # of any earlier call that failed
+                call()
+            elif left_out is None:
+                callgrind.count(call)
+            else:
+                row["lines"] = lines.count_without(call, runner.source_files(), left_out)
+        return row | {"dumps": callgrind.take_dumps()}
 
     def _runner_of(self, task: Task) -> Runner:
         return self._runner(task.experiment, task.algorithm, task.contender)

@@ -26,6 +26,7 @@ class Task:
     keeps_heap: bool  # whether freed memory stays with the allocator
     measures_memory: bool
     expected_bytes: int
+    most_bytes: float  # that the worker and its children may hold
     is_under_valgrind: bool = False
 
 

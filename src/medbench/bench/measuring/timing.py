@@ -11,7 +11,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from medbench.bench.machine import cores, run_delay
+from medbench.bench.machine import cores, machine_delay, run_delay
+from medbench.bench.measuring.children import working_children
 
 Call = Callable[[], Any]  # one that returns a Lap has measured itself
 SHORT_CALL = 0.001  # seconds; a shorter call is repeated
@@ -65,6 +66,7 @@ class Timing(NamedTuple):
 
 def lap(call: Call) -> Lap:
     pauses, delay, sleeps = _pauses, run_delay(), resource.getrusage(THREAD).ru_nvcsw
+    stalled, helpers = machine_delay(), _helpers_usage()
     cpu, own, began = process_time(), thread_time(), perf_counter()
     result = call()
     seconds, own, cpu = perf_counter() - began, thread_time() - own, process_time() - cpu
@@ -74,9 +76,29 @@ def lap(call: Call) -> Lap:
         # A thread that never gave way of its own accord lost all the time in which it did not run.
         waited = max(0.0, seconds - own)
         if resource.getrusage(THREAD).ru_nvcsw != sleeps:
-            waited = min(waited, run_delay() - delay)
+            in_children, displaced = (_helpers_usage() - helpers).tolist()
+            theirs = helpers_wait(seconds - cpu - in_children, displaced, machine_delay() - stalled)
+            if theirs and working_children():  # the time may well be theirs
+                theirs = 0
+            waited = min(waited, max(run_delay() - delay, theirs))
         timed = Lap(result, seconds, cpu, waited).excusing_its_own_threads()
     return timed if _pauses == pauses else timed._replace(waited=math.inf)
+
+
+def helpers_wait(idle: float, displaced: float, stalled: float) -> float:
+    """How long a call's other threads and its children waited for a processor.
+
+    Their own records end with them. But if they were ever `displaced`, then the call's `idle` time
+    was waiting, as far as the machine was `stalled` meanwhile.
+    """
+    return max(0.0, min(idle, stalled)) if displaced > 0 else 0.0
+
+
+def _helpers_usage() -> np.ndarray:
+    """The seconds of the children that have ended, and how often any helper was displaced."""
+    process, children = map(resource.getrusage, (resource.RUSAGE_SELF, resource.RUSAGE_CHILDREN))
+    displaced = process.ru_nivcsw + children.ru_nivcsw - resource.getrusage(THREAD).ru_nivcsw
+    return np.array([children.ru_utime + children.ru_stime, displaced])
 
 
 class Paging:

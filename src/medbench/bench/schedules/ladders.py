@@ -1,4 +1,4 @@
-"""The cells that automatic sizes may visit. A ladder doubles one variable, or two in step."""
+"""The cells that automatic sizes may visit. A ladder doubles one variable, or several in step."""
 
 from typing import NamedTuple
 
@@ -12,6 +12,10 @@ class Ladder(NamedTuple):
     algorithm: str
     direction: Direction
     cells: list[Cell]  # each doubles the last
+    ending: str = ""  # why there is no size beyond them
+
+    def is_below(self, one: Cell, other: Cell) -> bool:
+        return one[self.direction[0]] < other[self.direction[0]]
 
 
 class Ladders:
@@ -22,7 +26,7 @@ class Ladders:
         self._smallest, self._largest = experiment.smallest_size, experiment.largest_size
 
     @property
-    def ending(self) -> str:
+    def _ending(self) -> str:
         """Why there is no size beyond a size ladder's last."""
         if self._largest and self._largest < self._inputs.largest(self._schema.size):
             return f"the largest size allowed is {self._largest:,}"
@@ -38,23 +42,26 @@ class Ladders:
             cells = [at for at in usual if self._is_allowed(at, direction)]
         if not cells:
             raise InputError(
-                f"no size is small enough to start from: {self.ending}; "
+                f"no size is small enough to start from: {self._ending}; "
                 f"give --at {self._schema.size}=SIZE"
             )
-        return Ladder(algorithm, direction, cells)
+        return Ladder(algorithm, direction, cells, self._ending)
 
     def in_other_variable(self, algorithm: str, direction: Direction, start: Cell) -> Ladder:
         """If the size is not in the direction too, it stays `start`'s."""
         if self._schema.size in direction:
             first = self._inputs.first_size(start, direction)
             start = start.with_size(max(first, self._smallest or 0))
-        return Ladder(algorithm, direction, self._doubling(start, direction))
+        return self.through(algorithm, direction, start)
+
+    def through(self, algorithm: str, direction: Direction, start: Cell) -> Ladder:
+        return Ladder(algorithm, direction, self._doubling(start, direction), self._ending)
 
     def _doubling(self, at: Cell, direction: Direction) -> list[Cell]:
         cells = []
         while self._is_allowed(at, direction):
             cells.append(at)
-            at = at.replace(**{name: 2 * at[name] for name in direction})
+            at = at.replace(**{name: at[name] << direction.count(name) for name in direction})
         return cells
 
     def _is_allowed(self, at: Cell, direction: Direction) -> bool:

@@ -12,6 +12,7 @@ from typing_extensions import TypedDict
 
 from medbench import files
 from medbench.bench.schema import Row, Schema, Status
+from medbench.bench.store.site_files import read_sites
 from medbench.bench.study.base import Count, Share
 from medbench.bench.study.model import Study
 from medbench.errors import InputError
@@ -28,6 +29,11 @@ LOGGED = {
     "stderr": str,
     "out_of_memory": bool,
     "memory_unknown": str,
+    "count_unknown": str,
+    "probe": str,  # what automatic sizes wanted of the trial, besides its time
+    "is_leap": bool,
+    "searched": str,  # the key of the trial's `Search`
+    "sites": Annotated[int, Field(ge=0)],  # the number of their file; once read, the sites
 } | dict.fromkeys(COSTS, Amount)
 
 
@@ -67,9 +73,13 @@ def read_chunks(folder: Path, study: Study) -> Iterator[list[Row]]:
             (at, line) for at, line in enumerate(log, 1) if line.strip() and line.endswith(b"\n")
         )
         while chunk := list(islice(lines, 5000)):
-            yield [
+            rows = [
                 _row(line, study, checker, f"{path} is damaged at line {at}") for at, line in chunk
             ]
+            for row in rows:
+                if "sites" in row:
+                    row["sites"] = read_sites(folder, row["sites"])
+            yield rows
 
 
 def _row_checker(study: Study) -> TypeAdapter[Any]:

@@ -14,6 +14,7 @@ from filelock import FileLock, Timeout
 from medbench.bench.problem import ProblemOf
 from medbench.bench.schema import Row
 from medbench.bench.store.facts import Facts, read_facts, write_facts
+from medbench.bench.store.site_files import write_sites
 from medbench.bench.store.stored_run import StoredRun
 from medbench.errors import InputError
 
@@ -25,9 +26,14 @@ class Recorder:
 
     def __init__(self, before: StoredRun, log: IO[bytes]) -> None:
         self.before, self.facts, self._log = before, before.facts, log
+        self._count = len(before.logged)
 
     def append(self, row: Row) -> None:
         row = {name: value for name, value in row.items() if value is not None}
+        self._count += 1
+        if "sites" in row:  # first, so that a row never lacks its file
+            write_sites(self.before.folder, self._count, row["sites"])
+            row["sites"] = self._count
         line = json.dumps(row, separators=(",", ":")).encode() + b"\n"
         while line:
             line = line[self._log.write(line) :]

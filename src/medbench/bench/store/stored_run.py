@@ -2,15 +2,16 @@
 
 from collections.abc import Iterator
 from functools import cached_property
+from itertools import product
 from pathlib import Path
 from typing import NamedTuple
 
 import pandas as pd
 
-from medbench.bench.judging.finding import Curve, Finding
+from medbench.bench.judging.evidence import Evidence, evidence_along
+from medbench.bench.judging.finding import Finding
 from medbench.bench.judging.fits import Fit, find, fits_of
 from medbench.bench.judging.grid import grid_of, parts, select, usable
-from medbench.bench.judging.orders import curves_of
 from medbench.bench.judging.verdicts import findings_of
 from medbench.bench.problem import ProblemOf
 from medbench.bench.schema import Row, Trial
@@ -83,7 +84,7 @@ class StoredRun:
 
     @cached_property
     def findings(self) -> dict[str, Finding]:
-        return findings_of(self.study, self.grid, self.unfinished_experiments())
+        return findings_of(self.study, self.grid, self.facts.finished)
 
     def trials_table(self) -> pd.DataFrame:
         """As in trials.csv."""
@@ -124,10 +125,12 @@ class StoredRun:
             fits = find(self.growth_fits, experiment=experiment, variable=variable, held=held)
             yield Slice(", ".join(filter(None, [experiment, setting])), variable, part, fits)
 
-    def orders(self, experiment: str) -> Iterator[tuple[str, Curve]]:
-        """Each algorithm's slope at the largest sizes, in each variable that was swept."""
+    def orders(self, experiment: str) -> Iterator[tuple[str, Evidence]]:
+        """Each algorithm's growth, in each variable that was swept alone."""
+        schema = self.schema
         for algorithm, rows in self.rows_of(experiment).groupby("algorithm", sort=False):
-            for measure in self.schema.growth_measures:
-                for variable in self.schema.variables:
-                    for curve in curves_of(self.schema, rows, measure, (variable,)):
-                        yield algorithm, curve
+            for measure, variable in product(schema.growth_measures, schema.variables):
+                for found in evidence_along(
+                    schema, rows, measure, None, (variable,), (schema.size,)
+                ):
+                    yield algorithm, found

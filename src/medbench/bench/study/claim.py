@@ -7,7 +7,8 @@ from pydantic import Field, PrivateAttr, model_validator
 
 from medbench.bench.schema import Direction, Measure, Schema, Verdict
 from medbench.bench.study.base import Model, Names
-from medbench.bench.study.order import Order, parse
+from medbench.bench.study.order import Order
+from medbench.bench.study.order_text import parse
 from medbench.bench.study.statistics import STATISTICS
 from medbench.errors import unknown
 
@@ -118,7 +119,7 @@ class Claim(Range):
         claim._schema = schema
         if self.order is not None:
             judges_size = grows_in_size and schema.size not in where
-            claim._formula = parse(self.order, schema.variables, judges_size)
+            claim._formula = parse(self.order, schema, judges_size)
         if fixed := sorted(claim.swept & where.keys()):
             raise ValueError(f"an {self.statistic} in {fixed[0]} cannot fix {fixed[0]}")
         return claim

@@ -3,7 +3,6 @@
 import sys
 import sysconfig
 from contextlib import ExitStack
-from pathlib import Path
 from typing import Any, ClassVar, Self
 
 from pydantic import Field, JsonValue, model_validator
@@ -11,6 +10,8 @@ from pydantic import Field, JsonValue, model_validator
 from medbench.bench.study.base import Content, Located
 from medbench.bench.study.command_line import programs_in, without_local_folders, words_of
 from medbench.files import PACKAGE, without_paths
+
+STANDARD_LIBRARY = sysconfig.get_path("stdlib")
 
 
 class Code(Located):
@@ -123,8 +124,7 @@ def target_fields(target: object) -> Content:
 
 def is_users_file(file: str) -> bool:
     """Whether a module's file is Python of the user's own, and not an installed library's."""
-    homes = sysconfig.get_path("stdlib"), str(PACKAGE)
-    is_installed = "site-packages" in Path(file).parts or file.startswith(homes)
+    is_installed = "/site-packages/" in file or file.startswith((STANDARD_LIBRARY, f"{PACKAGE}/"))
     return file.endswith(".py") and not is_installed
 
 

@@ -1,29 +1,19 @@
-"""An order of growth as papers write it, such as O(k(n−k)²), reduced to its terms."""
+"""An order of growth, as a sum of terms, and the directions in which code could break it."""
 
-import re
-from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from fractions import Fraction
 from itertools import combinations
 from typing import Any
 
 import numpy as np
 
-from medbench.bench.schema import Direction
-from medbench.errors import InputError
+from medbench.bench.schema import Direction, Schema
 
 Term = Mapping[str, float]  # the power of each variable, and of each "log variable"
-BOUNDS = {"o": (False, True), "θ": (True, True), "theta": (True, True)}
-BOUNDS |= {"ω": (True, False), "omega": (True, False)}
-SUPERSCRIPTS = str.maketrans("⁰¹²³⁴⁵⁶⁷⁸⁹", "0123456789")
-SPELLINGS: dict[int, int | str] = {
-    **str.maketrans("−–·⋅×{[]}$\\", "--***(())  "),
-    ord("√"): " sqrt ",
-}
-FUNCTION = re.compile(r"log(?:_?(?:2|10)(?![\d.])|₂)?|lg|ln|sqrt|max", re.IGNORECASE)
-ANYTHING = re.compile(r"\d+\.?\d*|[^\W\d]+|\S")  # a number, the rest of a word, or a sign
 LOG = "log "
-LONGEST = 200
+STEEPEST = 3  # doublings of one variable in a step; more leave too few steps to measure
+SUPERSCRIPTS = "⁰¹²³⁴⁵⁶⁷⁸⁹"
 
 
 @dataclass(frozen=True)
@@ -34,26 +24,78 @@ class Order:
     bounds_above: bool
     variables: tuple[str, ...]  # in which it is judged
     subtracted: frozenset[str]  # these are dropped, which holds only while they are small
+    schema: Schema
+
+    @property
+    def understood(self) -> str:
+        """Such as "O(n²k)", for "O(k(n-k)^2)"."""
+        sign = "Ω" if not self.bounds_above else "Θ" if self.bounds_below else "O"
+        return f"{sign}({' + '.join(_written(term, self.schema.variables) for term in self.terms)})"
 
     def degree(self, direction: Direction) -> float:
         return max(sum(term.get(name, 0) for name in direction) for term in self.terms)
 
     @property
-    def directions(self) -> list[Direction]:
-        """Each variable, and each pair that the formula keeps apart.
+    def within_size(self) -> list[str]:
+        """The variables that cannot exceed the size, as k cannot exceed n, if that is judged."""
+        if self.schema.size not in self.variables:
+            return []
+        return [name for name in self.variables if self.schema.axes[name].is_within_size]
 
-        n + k and nk grow alike in n and alike in k. Only doubling both tells them apart.
+    @property
+    def directions(self) -> list[Direction]:
+        """If code keeps to it along these, then it does wherever the variables grow.
+
+        They are each variable alone, and each pair where two terms are equal: n + k² and nk agree
+        in n alone and at k = n, but not at k = √n. A lower bound can also fail between any two
+        variables, as nd does for n + d. k grows only with n, since k² is within O(nk).
         """
-        pairs = [
-            (u, v)
-            for u, v in combinations(self.variables, 2)
-            if self.degree((u, v)) < self.degree((u,)) + self.degree((v,))
-        ]
-        return [*((name,) for name in self.variables), *pairs]
+        found: list[Direction] = [(name,) for name in self.variables]
+        for u, v in combinations(self.variables, 2):
+            found += self._crossings(u, v)
+            between = (u, u, v) if v in self.within_size else (u, v)
+            apart = max(between.count(name) * self.degree((name,)) for name in between)
+            if self.bounds_below and self.degree(between) > apart:
+                found.append(between)
+        return list(dict.fromkeys(filter(self._is_possible, map(self._with_size, found))))
+
+    def stand_ins(self, direction: Direction) -> list[Direction]:
+        """Its variables one at a time, if they will do where no sizes lie along it."""
+        alone = [(name,) for name in direction]
+        is_product = self.degree(direction) == sum(map(self.degree, alone))
+        return list(dict.fromkeys(alone)) if is_product and len(direction) > 1 else []
+
+    def _crossings(self, u: str, v: str) -> Iterator[Direction]:
+        for one, other in combinations(self.terms, 2):
+            in_u, in_v = (one.get(name, 0) - other.get(name, 0) for name in (u, v))
+            if in_u * in_v < 0:
+                pace = Fraction(min(abs(in_u), abs(in_v)) / max(abs(in_u), abs(in_v)))
+                pace = max(pace, Fraction(1, STEEPEST)).limit_denominator(STEEPEST)
+                slow, fast = pace.as_integer_ratio()
+                of_u, of_v = (slow, fast) if abs(in_u) > abs(in_v) else (fast, slow)
+                yield (u,) * of_u + (v,) * of_v
+
+    def _with_size(self, direction: Direction) -> Direction:
+        size = self.schema.size
+        if size in direction:
+            return direction
+        return (size,) * max(map(direction.count, self.within_size), default=0) + direction
+
+    def _is_possible(self, direction: Direction) -> bool:
+        """Some variables are kept below the size, and cannot outgrow it."""
+        of_size = direction.count(self.schema.size)
+        kept_below = (name for name in direction if self.schema.axes[name].times_below_size)
+        return not of_size or all(direction.count(name) <= of_size for name in kept_below)
 
     def value(self, at: Any) -> Any:
         """At a row, or at each row of a frame."""
-        return sum(_value(term, at) for term in self.terms)
+        nothing = 0.0 * at[self.schema.size]
+        return sum((_value(term, at) for term in self.terms), nothing)
+
+    def powers(self, at: Any) -> float:
+        """Its value at a row, without its logarithms."""
+        plain = ({key: term[key] for key in term if not key.startswith(LOG)} for term in self.terms)
+        return sum(_value(term, at) for term in plain)
 
     def logs(self, direction: Direction, at: Any) -> Any:
         """The logarithmic factors of the term that leads in this direction."""
@@ -73,136 +115,27 @@ def _value(term: Term, at: Any) -> Any:
     return product
 
 
-def parse(text: str, variables: Sequence[str], judges_size: bool = True) -> Order:
-    """The first variable is the size. With `judges_size` it is judged even if it is not named."""
-    spelt = re.sub("[⁰¹²³⁴-⁹]+", lambda m: "^" + m[0].translate(SUPERSCRIPTS) + " ", text)
-    spelt = re.sub(r"\\(cdot|times)", "*", spelt).replace("**", "^").translate(SPELLINGS)
-    head = re.fullmatch(r"\s*(O|Θ|θ|Ω|(?i:theta|omega))\s*(\(.*\))\s*", spelt, re.DOTALL)
-    try:
-        if not head or len(text) > LONGEST:
-            raise InputError("write it like O(nk), O(k(n-k)^2) or Θ(n log n)")
-        parser = _Parser(_tokens(head[2], variables), variables)
-        terms = parser.sum()
-        parser.expect("")
-    except InputError as error:
-        raise InputError(f"cannot read the order {text[:LONGEST]!r}: {error}") from None
-    judged = {name.removeprefix(LOG) for term in terms for name in term}
-    if judges_size or not judged:
-        judged.add(variables[0])
-    return Order(
-        text.strip(),
-        tuple(terms),
-        *BOUNDS[head[1].lower()],
-        variables=tuple(name for name in variables if name in judged),
-        subtracted=frozenset(parser.subtracted),
-    )
+def _written(term: Term, variables: list[str]) -> str:
+    def product(sign: int) -> list[str]:
+        factors = []
+        for key in (*variables, *(LOG + name for name in variables)):
+            if (power := sign * term.get(key, 0)) > 0:
+                raised = _raised(power)
+                is_log = key.startswith(LOG)
+                factors.append(f"log{raised} {key.removeprefix(LOG)}" if is_log else key + raised)
+        return factors
+
+    def joined(factors: list[str]) -> str:
+        are_letters = all(len(factor.rstrip(SUPERSCRIPTS)) == 1 for factor in factors)
+        return ("" if are_letters else " ").join(factors)
+
+    above, below = joined(product(1)) or "1", product(-1)
+    if not below:
+        return above
+    return f"{above}/{below[0]}" if len(below) == 1 else f"{above}/({joined(below)})"
 
 
-def _tokens(text: str, variables: Sequence[str]) -> list[str]:
-    """Names need no space between them, as in "nk" or "nlogn", so the longest that fits is taken.
-
-    Letter case matters only where it tells two variables apart.
-    """
-    tokens = []
-    while text := text.lstrip():
-        known = [found[0].lower()] if (found := FUNCTION.match(text)) else []
-        known += [name for name in variables if text.startswith(name)]
-        known += [name for name in variables if text.lower().startswith(name.lower())]
-        tokens.append(max(known, key=len) if known else ANYTHING.findall(text)[0])
-        text = text[len(tokens[-1]) :]
-    return tokens
-
-
-def _times(left: list[Term], right: list[Term]) -> list[Term]:
-    products: list[Term] = []
-    for one in left:
-        for other in right:
-            powers: Any = Counter(one)
-            powers.update(other)
-            if (term := {key: power for key, power in powers.items() if power}) not in products:
-                products.append(term)
-    return products
-
-
-def _raised(terms: list[Term], power: float) -> list[Term]:
-    """(a + b)^p is within a constant of a^p + b^p."""
-    if power < 0 and len(terms) > 1:
-        raise InputError("it cannot divide by a sum")
-    return [{key: power * own for key, own in term.items()} for term in terms]
-
-
-class _Parser:
-    """Recursive descent. Each rule gives a sum of terms, with constant factors dropped."""
-
-    def __init__(self, tokens: list[str], variables: Sequence[str]) -> None:
-        self._tokens, self._variables = ["", *reversed(tokens)], variables
-        self.subtracted: set[str] = set()
-
-    def _take(self, *choices: str) -> str | None:
-        return self._tokens.pop() if self._tokens[-1] in choices else None
-
-    def expect(self, token: str) -> None:
-        if self._take(token) is None:
-            raise InputError(
-                f"{self._tokens[-1]!r} is out of place"
-                if self._tokens[-1]
-                else "a bracket is not closed"
-            )
-
-    def sum(self) -> list[Term]:
-        terms = self._product()
-        while sign := self._take("+", "-", ","):
-            following = self._product()
-            if sign == "-":
-                self.subtracted |= {key.removeprefix(LOG) for term in following for key in term}
-            else:
-                terms = terms + following
-        return terms
-
-    def _product(self) -> list[Term]:
-        terms = self._power()
-        while self._tokens[-1] not in ("+", "-", ",", ")", ""):
-            divides = self._take("*", "/") == "/"
-            terms = _times(terms, _raised(self._power(), -1 if divides else 1))
-        return terms
-
-    def _power(self) -> list[Term]:
-        base = self._atom()
-        return _raised(base, self._exponent()) if self._take("^") else base
-
-    def _exponent(self) -> float:
-        bracketed = self._take("(")
-        power = self._number()
-        if bracketed:
-            power /= self._number() if self._take("/") else 1
-            self.expect(")")
-        return power
-
-    def _number(self) -> float:
-        if not self._tokens[-1][:1].isdecimal() or not 0 < float(self._tokens[-1]) <= 100:
-            raise InputError("an exponent must be a number above 0, up to 100")
-        return float(self._tokens.pop())
-
-    def _atom(self) -> list[Term]:
-        token = self._tokens.pop()
-        if token in self._variables:
-            return [{token: 1}]
-        if token[:1].isdecimal():
-            return [{}]
-        if token == "(":
-            terms = self.sum()
-            self.expect(")")
-            return terms
-        if token in ("sqrt", "max"):  # the larger of two is within a constant of their sum
-            return _raised(self._atom(), 0.5 if token == "sqrt" else 1)
-        if FUNCTION.fullmatch(token):
-            power = self._exponent() if self._take("^") else 1
-            named = {key for term in self._atom() for key in term}
-            logs: list[Term] = [{LOG + name: power} for name in self._variables if name in named]
-            return logs or [{}]
-        if not token.isidentifier():
-            raise InputError(f"{token!r} is out of place" if token else "it ends too soon")
-        message = f"unknown symbol {token!r}; an order may use {', '.join(self._variables)} and log"
-        if token.lower() in ("i", "t"):  # the usual names for a number of iterations
-            message += "; for a bound on each pass, claim a per-pass measure"
-        raise InputError(message)
+def _raised(power: float) -> str:
+    if power == 1:
+        return ""
+    return SUPERSCRIPTS[int(power)] if power in range(10) else f"^{power:.3g}"

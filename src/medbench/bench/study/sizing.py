@@ -6,6 +6,7 @@ from typing import NamedTuple
 from medbench.bench.schema import FEWEST_SIZES
 
 FEWEST_REPLICATES = 3
+OUT_OF_TIME = "the next size would not fit in the budget"  # one reason for automatic sizes to end
 
 
 class Sizing(NamedTuple):
@@ -13,7 +14,6 @@ class Sizing(NamedTuple):
     fewest_replicates: int  # at every size, for a verdict on growth
     spoiling_statuses: tuple[str, ...]  # any of these leaves a claim on growth undecided
     most_bytes: float  # that a worker and its children may hold
-    counting_needs: str  # besides Valgrind, for instructions to be counted
 
 
 LISTED = Sizing(
@@ -21,12 +21,10 @@ LISTED = Sizing(
     fewest_replicates=FEWEST_REPLICATES,
     spoiling_statuses=("missing", "error"),
     most_bytes=math.inf,
-    counting_needs="instructions = true",
 )
 AUTOMATIC = Sizing(
     fewest_sizes=FEWEST_SIZES,  # the sweeps cross one another, and three crossings are no curve
     fewest_replicates=1,  # the budget may end before the largest size is repeated
     spoiling_statuses=("missing",),  # the first sizes may be too small for the code
     most_bytes=4e9,
-    counting_needs="a budget in which it can start",
 )

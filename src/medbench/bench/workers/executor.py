@@ -8,17 +8,25 @@ from typing import NamedTuple, Self
 from pydantic import JsonValue
 
 from medbench.bench.schema import Row, Trial
+from medbench.bench.sites import Search
 
 
 class Allowance(NamedTuple):
-    """Seconds for each part of a trial. Zero leaves out memory or instructions."""
+    """Seconds for each part of a trial. Zero leaves a part out."""
 
     timing: float = math.inf
     memory: float = 0
-    instructions: float = 0
+    instructions: float = 0  # with the loops among them
+    lines: float = 0
+    bytes_by_line: float = 0
+    searching: float = 0
+    search: Search | None = None
+    leap: float = 0  # for the call of a trial that is not expected to finish
     making: float = math.inf  # for the user's code to make one input
     patience: float = math.inf  # a disturbed call is repeated if it is shorter than this
     keeps_heap: bool = False  # whether freed memory stays with the allocator
+    watches_memory: bool = False  # for later trials: whether to note what the calls keep
+    most_bytes: float = math.inf
 
 
 class Executor(ABC):
@@ -26,6 +34,7 @@ class Executor(ABC):
 
     def __init__(self) -> None:
         self.machines: dict[str, dict[str, JsonValue]] = {}  # by id; those other than this one
+        self.doing = ""  # the latest trial, in words
 
     def __enter__(self) -> Self:
         return self
@@ -51,10 +60,6 @@ class SteppingExecutor(Executor):
     @abstractmethod
     def measure(self, trial: Trial, allowance: Allowance) -> Row:
         """The row also says what the trial cost: `spent`, `timing_spent` and `footprint`."""
-
-    def can_count(self, experiment: str, algorithm: str) -> bool:
-        """Whether its instructions can be counted."""
-        return False
 
     def prepare_to_count(self, trial: Trial) -> None:
         """Counting will be asked for later."""

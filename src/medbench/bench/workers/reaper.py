@@ -14,7 +14,7 @@ from contextlib import suppress
 
 import psutil
 
-from medbench.bench.measuring.orphans import adopt_orphans
+from medbench.bench.measuring.children import adopt_orphans, is_resource_tracker
 
 TIDYING_SECONDS = 10  # for a resource tracker, which needs well under one
 
@@ -57,7 +57,7 @@ def _end_family(worker: int) -> None:
     if sys.platform != "linux":  # there a dead worker's children are known only by their group
         with suppress(OSError):
             os.killpg(worker, signal.SIGKILL)
-    while others := [each for each in _family() if not _is_resource_tracker(each)]:
+    while others := [each for each in _family() if not is_resource_tracker(each)]:
         _signal_and_wait(others, signal.SIGKILL, 1)
     _signal_and_wait(_family(), signal.SIGCONT, TIDYING_SECONDS)  # they may have been paused
     while family := _family():
@@ -66,13 +66,6 @@ def _end_family(worker: int) -> None:
 
 def _family() -> list[psutil.Process]:
     return psutil.Process().children(recursive=True)
-
-
-def _is_resource_tracker(process: psutil.Process) -> bool:
-    try:
-        return any("resource_tracker import main" in word for word in process.cmdline())
-    except psutil.Error:
-        return False
 
 
 def _signal_and_wait(processes: list[psutil.Process], number: int, seconds: float) -> None:

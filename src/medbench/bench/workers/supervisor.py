@@ -19,7 +19,7 @@ from time import monotonic, sleep
 import psutil
 
 from medbench.bench.machine import run_delay
-from medbench.bench.measuring.counting import PROCESSOR_OVERRIDES, VALGRIND
+from medbench.bench.measuring import callgrind
 from medbench.bench.measuring.task import STDERR_TAIL, Failure, Reply, Stage
 from medbench.bench.problem import Inputs
 from medbench.bench.workers.deadline import Deadline
@@ -39,10 +39,12 @@ class Worker:
         inputs: Mapping[str, Inputs],
         threads: int = 1,
         heartbeat: Callable[[], None] = lambda: None,
+        counts: bool = False,
         is_under_valgrind: bool = False,
     ) -> None:
+        """One that `counts` instructions is under Valgrind, or else starts commands under it."""
         self._inputs, self._threads, self._heartbeat = inputs, threads, heartbeat
-        self._is_under_valgrind = is_under_valgrind
+        self._counts, self._is_under_valgrind = counts, is_under_valgrind
         self._reaper: subprocess.Popen[bytes] | None = None
         self._connection: Connection
         self._memory: MemoryWatch
@@ -89,7 +91,7 @@ class Worker:
         return Reply(failure=replace(reply.failure, stderr=stderr.strip() or None))
 
     def _exchange(self, request: object, deadline: Deadline, most_bytes: float) -> Reply:
-        deadline.enter(COUNTING if self._is_under_valgrind else STARTING)
+        deadline.enter(COUNTING if self._counts else STARTING)
         try:
             if self._reaper:
                 self._resume()
@@ -105,7 +107,7 @@ class Worker:
                     self._connection.send([str(Path(folder).resolve()) for folder in sys.path])
                     self._connection.send(self._inputs)
                     self._connection.send(request)
-                elif not self._is_under_valgrind:
+                elif not self._counts:
                     deadline.enter(message)
         except (EOFError, ConnectionError):
             ending = _ending(self.stop(is_dying=True))
@@ -164,7 +166,9 @@ class Worker:
         scratch = tempfile.mkdtemp(prefix="medbench-")
         self._connection, theirs = Pipe()
         command = [sys.executable, "-P", "-m", "medbench.bench.workers.reaper"]
-        command += [str(theirs.fileno()), scratch, *(VALGRIND if self._is_under_valgrind else [])]
+        command += [str(theirs.fileno()), scratch]
+        if self._is_under_valgrind:
+            command += callgrind.wrapper(scratch)
         complaints, stderr = os.pipe()
         with theirs:
             self._reaper = subprocess.Popen(
@@ -185,11 +189,13 @@ class Worker:
         environment = dict(os.environ)
         # Dask's nanny sets this for its own sake, and it slows allocation by half or more.
         environment.pop("MALLOC_TRIM_THRESHOLD_", None)
-        if not self._is_under_valgrind:
-            return environment | dict.fromkeys(limits, str(self._threads))
-        for name in PROCESSOR_OVERRIDES:
+        environment |= dict.fromkeys(limits, str(self._threads))
+        if not self._counts:
+            return environment
+        for name in callgrind.UNWANTED_SETTINGS:
             environment.pop(name, None)
-        return environment | dict.fromkeys(limits, "1") | {"PYTHONHASHSEED": "0"}
+        environment |= {"PYTHONHASHSEED": "0", "GLIBC_TUNABLES": callgrind.ONE_WAY_TO_COPY}
+        return environment | (callgrind.UNTIL_ASKED if self._is_under_valgrind else {})
 
     def _drain(self, pipe: int) -> None:
         while chunk := os.read(pipe, 2**16):

@@ -5,6 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
+from medbench.bench.importing import source_files
 from medbench.bench.measuring.runner import Runner
 from medbench.bench.measuring.task import Task
 from medbench.bench.schema import Cell
@@ -40,6 +41,9 @@ class BuiltinRunner(ClusteringRunner):
 
         self._dispatch = dispatch
         return self
+
+    def source_files(self) -> list[str]:
+        return source_files(self._method.solve)
 
     def admit(self, at: Cell) -> int:
         return self._dispatch.admit(self._method, at.size, self.metric, self.contender.options)

@@ -50,7 +50,7 @@ class CommandRunner(ClusteringRunner):
             values = {"d": job.data.shape[1], **task.at, **self.contender.options}
             values |= {"data": data, "k": job.k, "seed": job.seed % 2**31}
             values |= {"metric": job.metric, "threads": job.threads}
-            yield partial(self._run, values, Path(folder), len(job.data))
+            yield partial(self._run, values, Path(folder), purpose, len(job.data))
 
     def scores(self, task: Task, timing: Timing) -> Row:
         if timing.first.result is not None and timing.typical.result is not None:
@@ -59,9 +59,9 @@ class CommandRunner(ClusteringRunner):
             {"reason": "no score: it printed no labels or medoids"} if self.inputs.quality else {}
         )
 
-    def _run(self, values: Row, folder: Path, n: int) -> Lap:
+    def _run(self, values: Row, folder: Path, purpose: Purpose, n: int) -> Lap:
         """The time that it prints for itself, if it prints one, replaces ours."""
-        lap = self._command.run(values, folder)
+        lap = self._command.run(values, folder, purpose)
         if (answer := _answer(lap.result, longest=2**20 + 32 * n)) is None:
             return lap._replace(result=None)
         lap = lap._replace(

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from medbench.bench.importing import parameters_of, target_of
+from medbench.bench.importing import parameters_of, source_files, target_of
 from medbench.bench.measuring.runner import ContenderFault, Runner
 from medbench.clustering.algorithms.result import Clustering
 from medbench.clustering.contenders.job import Job
@@ -78,6 +78,9 @@ class EstimatorRunner(ClusteringRunner):
             or self._chosen_metric == "precomputed"
             or self.metric == "gower"
         )
+
+    def source_files(self) -> list[str]:
+        return source_files(self._target)
 
     def solve(self, job: Job, rng: np.random.Generator) -> Clustering:
         settings: dict[str, Any] = {self._k_parameter: job.k}

@@ -5,7 +5,7 @@ from copy import deepcopy
 
 import numpy as np
 
-from medbench.bench.importing import parameters_of, require_arguments, target_of
+from medbench.bench.importing import parameters_of, require_arguments, source_files, target_of
 from medbench.bench.measuring.runner import ContenderFault, Runner
 from medbench.clustering.contenders.estimator import EstimatorRunner
 from medbench.clustering.contenders.job import Job
@@ -31,6 +31,9 @@ class FunctionRunner(ClusteringRunner):
         keywords = dict.fromkeys([*self._settings, *self.contender.options])
         require_arguments(self._function, ["data", "k", "rng"], keywords, how)
         return self
+
+    def source_files(self) -> list[str]:
+        return source_files(self._function)
 
     def solve(self, job: Job, rng: np.random.Generator) -> object:
         settings = {name: getattr(job, name) for name in self._settings}

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from medbench.bench.measuring.runner import Purpose, Runner
+from medbench.bench.measuring.runner import ContenderFault, Purpose, Runner
 from medbench.bench.measuring.task import Task
 from medbench.bench.measuring.timing import Call, Lap, Timing, significant
 from medbench.bench.schema import Cell, Row
@@ -52,6 +52,8 @@ class ClusteringRunner(Runner):
     @contextmanager
     def prepared(self, task: Task, purpose: Purpose) -> Iterator[Call]:
         job = self._job_for(task, purpose)
+        if self.metric == "gower" and task.is_under_valgrind:
+            raise ContenderFault("gower's matrix would take minutes to compile")
         if purpose == "warm-up" and self.takes_matrix and job.uses_kernels:
             distance_matrix(job)  # compiling it is on medbench's time, not the contender's
         own, rng = job._replace(data=self._unseen_copy(job.data)), np.random.default_rng(job.seed)

@@ -1,42 +1,14 @@
-"""Programs whose order follows from their code, each with a true claim and a false one.
-
-These are the ones on which the rule was developed. `unseen_programs.py` has the others.
-"""
+"""Programs whose order shows in their totals, if the machine lets it."""
 
 import numpy as np
-
-
-def known(true, false, measure="seconds"):
-    def register(program):
-        program.claims = measure, true, false
-        return program
-
-    return register
-
-
-def labels(data, k):
-    return np.arange(len(data)) % k
-
-
-def spin(count):
-    total = 0
-    for i in range(count):
-        total += i
-
-
-def all_pairs(x):
-    return sum(float(np.abs(x[i : i + 8, None] - x).sum()) for i in range(0, len(x), 8))
-
-
-def nearest(data, centres):
-    return np.stack([((data - centre) ** 2).sum(axis=1) for centre in centres]).argmin(axis=0)
+from known import all_pairs, known, labels, nearest, spin
 
 
 @known("O(n^2)", "O(n)")
 def start_up(data, k, rng):
     """Behind a fixed cost."""
     spin(3_000_000)
-    all_pairs(data[::4, 0].copy())
+    all_pairs(data[::4, 0].copy())  # culprit
     return labels(data, k)
 
 
@@ -44,7 +16,7 @@ def start_up(data, k, rng):
 def two_terms(data, k, rng):
     """Behind a slow linear step."""
     spin(600 * len(data))
-    all_pairs(data[::2, 0].copy())
+    all_pairs(data[::2, 0].copy())  # culprit
     return labels(data, k)
 
 
@@ -60,40 +32,40 @@ def dictionary(data, k, rng):
 @known("O(n^2)", "O(n log n)")
 def temporaries(data, k, rng):
     """The allocator changes its method."""
-    np.abs(data[:, None, 0] - data[:, 0]).sum()
+    np.abs(data[:, None, 0] - data[:, 0]).sum()  # culprit
     return labels(data, k)
 
 
-@known("O(n^2)", "O(n)", "peak_bytes")
+@known("O(n^2)", "O(n)", "memory")
 def square_temporary(data, k, rng):
-    return temporaries(data, k, rng)
+    return temporaries(data, k, rng)  # culprit
 
 
 @known("O(nk)", "O(k √n)")
 def one_assignment(data, k, rng):
-    return nearest(data, data[:k])
+    return nearest(data, data[:k])  # culprit
 
 
 @known("O(n)", "O(log n)")
 def scattered_reads(data, k, rng):
-    order = rng.permutation(len(data))
+    order = rng.permutation(len(data))  # culprit
     for _ in range(8):
-        order = order[order]
-    return order % k
+        order = order[order]  # culprit
+    return order % k  # culprit
 
 
 @known("O(n^3)", "O(n^2)")
 def matrix_product(data, k, rng):
     """BLAS grows more efficient."""
     gram = data @ data.T.copy()
-    return (gram @ gram).argmax(axis=1) % k
+    return (gram @ gram).argmax(axis=1) % k  # culprit
 
 
 @known("O(n^2)", "O(n)")
 def list_membership(data, k, rng):
     seen = []
     for value in data[:, 0].tolist():
-        if value not in seen:
+        if value not in seen:  # culprit
             seen.append(value)
     return labels(data, k)
 
@@ -102,7 +74,7 @@ def list_membership(data, k, rng):
 def repeated_append(data, k, rng):
     found = np.empty(0, int)
     for point in data:
-        found = np.append(found, int(point[0] > 3))
+        found = np.append(found, int(point[0] > 3))  # culprit
     return found
 
 
@@ -110,13 +82,13 @@ def repeated_append(data, k, rng):
 def greedy_from_scratch(data, k, rng):
     """Each new centre recomputes the distances to all the earlier ones."""
     for count in range(1, k + 1):
-        found = nearest(data, data[:count])
+        found = nearest(data, data[:count])  # culprit
     return found
 
 
 @known("O(nd^2)", "O(nd)")
 def column_pairs(data, k, rng):
-    np.einsum("ij,ik->jk", data, data)
+    np.einsum("ij,ik->jk", data, data)  # culprit
     return labels(data, k)
 
 
@@ -133,11 +105,11 @@ def python_loops(data, k, rng):
 def root_n_landmarks(data, k, rng):
     x, best = data[:, 0].copy(), np.full(len(data), np.inf)
     for landmark in x[: int(len(x) ** 0.5)]:
-        np.minimum(best, np.abs(x - landmark), out=best)
+        np.minimum(best, np.abs(x - landmark), out=best)  # culprit
     return labels(data, k)
 
 
-@known("O(n)", "Θ(n^2)", "peak_bytes")
+@known("O(n)", "Θ(n^2)", "memory")
 def pairs_in_strips(data, k, rng):
     all_pairs(data[:, 0].copy())
     return labels(data, k)
@@ -146,7 +118,7 @@ def pairs_in_strips(data, k, rng):
 @known("O(n^2 k)", "O(n^2 + nk)")
 def pairs_for_each_centre(data, k, rng):
     for _ in range(k):
-        all_pairs(data[::4, 0].copy())
+        all_pairs(data[::4, 0].copy())  # culprit
     return labels(data, k)
 
 
@@ -155,7 +127,7 @@ def late_fallback(data, k, rng):
     """It changes method beyond where counts reach."""
     spin(40 * len(data))
     if len(data) > 20_000:
-        all_pairs(data[:, 0].copy())
+        all_pairs(data[:, 0].copy())  # culprit
     return labels(data, k)
 
 
@@ -163,28 +135,28 @@ def late_fallback(data, k, rng):
 def capped_sample(data, k, rng):
     """Quadratic in a sample, which stops growing."""
     all_pairs(data[:2000, 0].copy())
-    return nearest(data, data[:k])
+    return nearest(data, data[:k])  # culprit
 
 
 @known("O(n^2)", "O(n log n)")
 def sklearn_ward(data, k, rng):
     from sklearn.cluster import AgglomerativeClustering
 
-    return AgglomerativeClustering(k).fit_predict(data)
+    return AgglomerativeClustering(k).fit_predict(data)  # culprit
 
 
 @known("O(nkd)", "O(kd √n)")
 def sklearn_kmeans(data, k, rng):
     from sklearn.cluster import KMeans
 
-    return KMeans(k, init=data[:k], n_init=1, max_iter=3).fit_predict(data)
+    return KMeans(k, init=data[:k], n_init=1, max_iter=3).fit_predict(data)  # culprit
 
 
 @known("O(n^2)", "O(n)")
 def sklearn_silhouette(data, k, rng):
     from sklearn.metrics import silhouette_score
 
-    silhouette_score(data, labels(data, k))
+    silhouette_score(data, labels(data, k))  # culprit
     return labels(data, k)
 
 
@@ -197,12 +169,12 @@ def numpy_argsort(data, k, rng):
 def scipy_tree(data, k, rng):
     from scipy.spatial import KDTree
 
-    return KDTree(data).query(data, 2)[1][:, 1] % k
+    return KDTree(data).query(data, 2)[1][:, 1] % k  # culprit
 
 
-@known("O(n^2)", "O(n log n)", "peak_bytes")
-def scipy_linkage(data, k, rng):
+@known("O(n^2)", "O(n log n)", "memory")
+def scipy_linkage(data, k, rng):  # culprit
     from scipy.cluster.hierarchy import linkage
 
-    linkage(data, "average")
+    linkage(data, "average")  # culprit
     return labels(data, k)

@@ -1,0 +1,104 @@
+"""Pick out the rows along which some variables grow, with the other axes held."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from medbench.bench.judging import thresholds
+from medbench.bench.judging.grid import measured, mixed_machines
+from medbench.bench.judging.growth import Growth, growth_of
+from medbench.bench.judging.levels import levels_of
+from medbench.bench.schema import FEWEST_SIZES, Direction, Measure, Schema, lead_of, steps_along
+
+Case = tuple[object, ...]  # an experiment, and the levels of the axes that a claim does not name
+
+
+@dataclass(frozen=True)
+class Curve:
+    """One measure along a direction."""
+
+    schema: Schema
+    direction: Direction
+    measure: str
+    rows: pd.DataFrame
+
+    @property
+    def measured(self) -> Measure:
+        return self.schema.measures[self.measure]
+
+    @cached_property
+    def sizes(self) -> pd.Series:
+        """Of each row. They double at each step."""
+        return steps_along(self.direction, self.rows)
+
+    @cached_property
+    def cells(self) -> pd.DataFrame:
+        """One row for each size, in order."""
+        return self.rows.iloc[np.unique(self.sizes, return_index=True)[1]]
+
+    @cached_property
+    def levels(self) -> tuple[np.ndarray, np.ndarray]:
+        values, machines = self.rows[self.measure], mixed_machines(self.rows, self.measured)
+        nature = self.measured.nature
+        return levels_of(self.sizes.to_numpy(), values.to_numpy(float), nature, machines)
+
+    @cached_property
+    def growth(self) -> Growth:
+        has_overhead = self.measure != self.schema.passes
+        pace = max(map(self.direction.count, self.direction))
+        return growth_of(*self.levels, self.measured.nature, has_overhead, pace)
+
+    @property
+    def held(self) -> str:
+        """Such as "k = 3"."""
+        others = self.schema.other_axes(*self.direction)
+        return self.schema.describe({name: self.rows[name].iloc[0] for name in others})
+
+
+def name_of(direction: Direction) -> str:
+    """Such as "n", or "k, with n in step"."""
+    lead = lead_of(direction)
+    others = []
+    for name in dict.fromkeys(name for name in direction if name != lead):
+        power = direction.count(name) / direction.count(lead)
+        others.append(f"{name} in step" if power == 1 else f"{name} as {lead}^{power:.2g}")
+    return f"{lead}, with {' and '.join(others)}" if others else lead
+
+
+def span_of(direction: Direction, rows: pd.DataFrame) -> str:
+    names = dict.fromkeys([lead_of(direction), *direction])
+    return " and ".join(f"{v} = {rows[v].min():,} to {rows[v].max():,}" for v in names)
+
+
+def paths(
+    schema: Schema, rows: pd.DataFrame, direction: Direction, free: tuple[str, ...]
+) -> dict[Case, pd.DataFrame]:
+    """Of those that differ only in the `free` variables, the fullest."""
+    steps = steps_along(direction, rows)
+    held = [rows[axis] for axis in schema.other_axes(*direction)]
+    for name in set(direction) - {lead_of(direction)}:
+        held.append(np.log(rows[name] / steps ** direction.count(name)).round(2))
+    best: dict[Case, tuple[tuple[float, ...], pd.DataFrame]] = {}
+    for places in steps.groupby([rows.experiment, *held]).indices.values():
+        own = steps.to_numpy()[places]
+        count = len(np.unique(own))
+        if count >= FEWEST_SIZES and own.max() >= 0.99 * thresholds.LEAST_SPAN * own.min():
+            part = rows.iloc[places]
+            first = part.iloc[0]
+            case = tuple(first[["experiment", *schema.other_axes(*free, *direction)]])
+            # A term shows best at a large size, and with the other variables small.
+            others = first[schema.other_axes(schema.size, *direction)]
+            merit = (count, part[schema.size].max(), *-others)
+            if case not in best or merit > best[case][0]:
+                best[case] = merit, part
+    return {case: part for case, (_, part) in best.items()}
+
+
+def curves_of(
+    schema: Schema, rows: pd.DataFrame, measure: str, direction: Direction, free: tuple[str, ...]
+) -> Iterator[tuple[Case, Curve]]:
+    for case, part in paths(schema, measured(schema, rows, measure), direction, free).items():
+        yield case, Curve(schema, direction, measure, part)

@@ -1,0 +1,77 @@
+"""Find, among many exact curves, those that hold a term above a formula.
+
+A count has no drift, so its differences can be trusted. The first difference of a curve is rid of
+its fixed cost, and the second of the formula's own growth. What is left is any higher term, however
+faint it still is. Each of the three is given the same test.
+"""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from medbench.bench.judging import thresholds
+from medbench.bench.judging.slopes import bounds
+from medbench.bench.schema import FEWEST_SIZES
+
+
+class Outgrowth(NamedTuple):
+    curve: int  # its place among the curves
+    excess: float  # of its exponent over the formula's
+    low: float
+    high: float
+    amount: float  # of the term alone, at the largest size
+    is_sure: bool  # otherwise it may be noise, or code that has only begun to be used
+
+
+def outgrowing(
+    sizes: np.ndarray, values: np.ndarray, formula: np.ndarray, busy: float
+) -> list[Outgrowth]:
+    """`values` has a row for each curve. A term is sure only from the amount `busy`."""
+    if len(sizes) < FEWEST_SIZES:
+        return []
+    x, found = np.log(sizes), dict[int, Outgrowth]()
+    degree = np.log(formula[-1] / formula[-2]) / (x[-1] - x[-2])
+    for order, (at, ratios) in enumerate(_differences(x, values, formula)):
+        logs = np.log(np.where(ratios > 0, ratios, np.nan))
+        low, high, excess, _ = bounds(at, logs, thresholds.SITE_MISS_CHANCE)
+        for curve in np.flatnonzero(low > thresholds.MARGIN).tolist():
+            # Each difference multiplied the term by its exponent at the time.
+            factor = np.prod([max(degree + excess[curve], excess[curve]), excess[curve]][:order])
+            rest = np.exp(excess[curve] * (x[-1] - at[-1]))
+            amount = min(values[curve, -1], ratios[curve, -1] * rest * formula[-1] / factor)
+            term = Outgrowth(curve, excess[curve], low[curve], high[curve], amount, amount >= busy)
+            # A later difference is the purer measure of a term.
+            if term.is_sure or not (curve in found and found[curve].is_sure):
+                found[curve] = term
+    for curve, latest in _doubtful(x, values / formula):
+        if curve not in found and values[curve, -1] >= busy:
+            found[curve] = Outgrowth(curve, latest, -np.inf, np.inf, values[curve, -1], False)
+    return list(found.values())
+
+
+def _differences(
+    x: np.ndarray, values: np.ndarray, formula: np.ndarray
+) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+    """Each as a ratio to the formula, with the logarithms of the sizes that it belongs to."""
+    yield x, values / formula
+    middles = (x[1:] + x[:-1]) / 2
+    first = np.diff(values) / np.diff(x) / np.sqrt(formula[1:] * formula[:-1])
+    if len(middles) >= FEWEST_SIZES:
+        yield middles, first
+    if len(middles) > FEWEST_SIZES:
+        yield (middles[1:] + middles[:-1]) / 2, np.diff(first) / np.diff(middles)
+
+
+def _doubtful(x: np.ndarray, ratios: np.ndarray) -> Iterator[tuple[int, float]]:
+    """Curves too noisy or too new to be sure of, that grow at least as the nearest rival order.
+
+    The ratio of a logarithm, or of code that starts at some size, rises no faster than before.
+    """
+    rival, widths = 2 * thresholds.MARGIN, np.diff(x[-3:])
+    logs = np.log(np.where(ratios > 0, ratios, np.nan))
+    slopes, rises = np.diff(logs[:, -3:]) / widths, np.diff(ratios[:, -3:]) / widths
+    is_gaining = (slopes > rival).all(axis=1) & (rises[:, 1] > 2**thresholds.MARGIN * rises[:, 0])
+    is_steep = bounds(x, logs, thresholds.MISS_CHANCE).low > rival
+    for curve in np.flatnonzero(is_gaining | is_steep).tolist():
+        yield curve, min(float(slopes[curve].min()), 1)  # a new site starts steeply

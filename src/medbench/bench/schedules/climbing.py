@@ -1,0 +1,112 @@
+"""The trials of one experiment with automatic sizes: each is the next cell of some ladder."""
+
+from collections.abc import Callable, Iterator
+from typing import Any, NamedTuple
+
+from medbench.bench.schedules.budget import Budget
+from medbench.bench.schedules.ladders import Ladder
+from medbench.bench.schedules.measured_cells import MeasuredCells, Probe, has_result
+from medbench.bench.schema import Cell, Row, Schema, Trial
+from medbench.bench.workers.executor import Allowance, SteppingExecutor
+
+SMALL_SIZE = 1024  # below this, code may fail merely because its input is too small
+ALLOWANCES: dict[Probe, str] = {
+    "memory": "memory",
+    "bytes": "bytes_by_line",
+    "lines": "lines",
+    "loops": "instructions",
+}
+
+
+class Step(NamedTuple):
+    cost: float  # seconds, as forecast
+    ladder: Ladder
+    cell: Cell
+    probe: Probe = "time"
+
+
+class Climber:
+    def __init__(
+        self,
+        name: str,
+        schema: Schema,
+        executor: SteppingExecutor,
+        budget: Budget,
+        earlier: list[Row],
+        watches_memory: bool,
+    ) -> None:
+        self._name, self._schema, self._executor, self._budget = name, schema, executor, budget
+        self._watches_memory = watches_memory
+        self.measured = MeasuredCells(schema, earlier)
+
+    def climb(
+        self, ladders: list[Ladder], probe: Probe, affordable: Callable[[Step], bool]
+    ) -> Iterator[Row]:
+        """Always the cheapest next step, so that all the ladders reach about the same time."""
+        while True:
+            steps = [step for ladder in ladders if (step := self._next_step(ladder, probe))]
+            if self.measured.rows:
+                steps = [s for s in steps if affordable(s) and s.cost < self._budget.left]
+            if not steps:
+                return
+            yield self.trial(min(steps, key=lambda step: step.cost))
+
+    def replicate(self, ladders: list[Ladder], count: int, most_cost: float) -> Iterator[Row]:
+        """Round after round over all the sizes, so that drift cannot pass for growth."""
+        for done in range(1, count):
+            for ladder in ladders:
+                for cell in self.measured.climbed(ladder):
+                    cost = self.measured.cost(ladder, cell, "time")
+                    is_due = len(self.measured.at(ladder.algorithm, cell)) == done
+                    if is_due and cost <= min(most_cost, self._budget.left / 1.1):
+                        yield self.trial(Step(cost, ladder, cell))
+
+    def obstacle(self, ladder: Ladder) -> str | None:
+        """Why the ladder has no further size, time aside."""
+        return found if isinstance(found := self._next_cell(ladder, "time"), str) else None
+
+    def _next_step(self, ladder: Ladder, probe: Probe) -> Step | None:
+        if isinstance(cell := self._next_cell(ladder, probe), str):
+            return None
+        return Step(self.measured.cost(ladder, cell, probe), ladder, cell, probe)
+
+    def _next_cell(self, ladder: Ladder, probe: Probe) -> Cell | str:
+        """Or why there is none."""
+        size, climbed = self._schema.size, self.measured.climbed(ladder, probe)
+        # After a leap that finished it goes on from there.
+        for cell in ladder.cells[ladder.cells.index(climbed[-1]) if climbed else 0 :]:
+            if not (rows := self.measured.at(ladder.algorithm, cell)):
+                is_too_large = self.measured.footprint(ladder, cell) > self._budget.most_bytes
+                return "the next size would take too much memory" if is_too_large else cell
+            may_be_too_small = cell.size < SMALL_SIZE and size in ladder.direction
+            for row in rows:
+                raised = row["status"] == "error" and not row.get("out_of_memory")
+                if row["status"] != "ok" and not (raised and may_be_too_small):
+                    return f"a trial at {size} = {cell.size:,} did not finish"
+            if self.measured.is_ok(ladder.algorithm, cell):
+                if not (probed := self.measured.at(ladder.algorithm, cell, probe)):
+                    return cell
+                if not has_result(probed[0], probe):
+                    return f"it could not be measured at {size} = {cell.size:,}"
+        return ladder.ending
+
+    def trial(self, step: Step, **more: Any) -> Row:
+        """It may use the reserve. The first gets half the budget, however long loading took."""
+        budget, algorithm, probe = self._budget, step.ladder.algorithm, step.probe
+        left, is_first = max(budget.left, 0), not self.measured.rows
+        timing = max(left + budget.reserve, budget.whole / 2 if is_first else 0)
+        if probe != "time":  # a forecast may be far out, and then the rest is kept for others
+            more[ALLOWANCES[probe]] = min(left, max(4 * step.cost, budget.of_one / 2))
+        allowance = Allowance(
+            timing=timing,
+            # A maker may never return when it is asked for the impossible, such as too many edges.
+            making=timing if is_first else max(4 * step.cost, budget.of_one / 10),
+            patience=budget.of_one / 400,
+            keeps_heap=True,
+            watches_memory=self._watches_memory,
+            **more,
+        )
+        replicate = len(self.measured.at(algorithm, step.cell))
+        row = self._executor.measure(Trial(self._name, algorithm, step.cell, replicate), allowance)
+        self.measured.add(row := row | {"probe": probe})
+        return row

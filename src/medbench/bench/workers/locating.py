@@ -1,0 +1,54 @@
+"""Find the user's line of Python behind a cost that outgrows a claim, or none if that is unsure.
+
+A line's excess is its cost in the larger cell, less what the claim allows from the smaller one.
+Whatever keeps to the claim cancels out, however large it is.
+"""
+
+from collections.abc import Callable
+
+from medbench.bench.judging import thresholds
+from medbench.bench.sites import Search, Site
+
+Pair = tuple[dict[str, Site], dict[str, Site]]  # in the smaller cell, and in the larger
+
+
+def line_of_time(search: Search, seconds: Pair) -> Site | None:
+    smaller, larger = seconds
+    if not larger:
+        return None
+    key = max(larger, key=lambda key: _excess(search, seconds, key))
+    # Noise gives any line a small excess, so it must be a clear part of the line's own time.
+    is_clear = _excess(search, seconds, key) > thresholds.CULPRIT_SHARE * larger[key].value
+    has_weight = larger[key].share > thresholds.CULPRIT_SHARE and key in smaller
+    return larger[key] if is_clear and has_weight else None
+
+
+def line_of_loop(
+    search: Search, count: Callable[[set[str]], tuple[Pair, dict[str, Site]]]
+) -> Site | None:
+    """By halves. `count` leaves out some lines, and gives the loops and all the lines that ran."""
+    loops, lines = count(set())
+    whole = _excess(search, loops, search.key)
+
+    def excess_of(keys: list[str]) -> float:
+        return whole - _excess(search, count(set(keys))[0], search.key)
+
+    suspects, theirs = list(lines), whole
+    if whole <= 0 or not suspects:
+        return None
+    while len(suspects) > 1:
+        first, second = suspects[: len(suspects) // 2], suspects[len(suspects) // 2 :]
+        part = excess_of(first)
+        suspects, theirs = (first, part) if part > theirs / 2 else (second, theirs - part)
+    # What is left may belong to no line, as in a thread of native code. And leaving out nothing
+    # must change nothing, which fails for code that is random or remembers its input.
+    theirs, noise = excess_of(suspects), abs(excess_of([]))
+    is_sure = (
+        theirs > thresholds.CULPRIT_SHARE * whole and noise < thresholds.CULPRIT_SHARE * theirs
+    )
+    return lines[suspects[0]] if is_sure else None
+
+
+def _excess(search: Search, sites: Pair, key: str) -> float:
+    smaller, larger = (each[key].value if key in each else 0 for each in sites)
+    return larger - search.allowed * smaller
