@@ -102,7 +102,7 @@ def failing(where, exponent=1, **failure):
     def model(trial):
         if where(trial.at):
             return {"status": "error", "reason": "ValueError: no luck"} | failure
-        return {"seconds": 1e-7 * trial.at.size**exponent * trial.at["k"]}
+        return {"seconds": 1e-8 * trial.at.size**exponent * trial.at["k"]}
 
     return model
 

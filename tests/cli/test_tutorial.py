@@ -8,6 +8,7 @@ import pandas as pd
 import pytest
 
 import medbench
+from medbench.bench.sites import Site
 
 
 @pytest.fixture
@@ -31,11 +32,12 @@ def recorded_machine(root, simulate):
     def model(trial):
         name = trial.algorithm.removeprefix("mine.py:")
         n, k = trial.at["n"], trial.at["k"]
-        own = recorded[(recorded.program == name) & (recorded.replicate == trial.replicate)]
+        own = recorded[(recorded.program == name) & (recorded.replicate == trial.replicate % 5)]
         nearest = own.iloc[np.abs(np.log(own.n / n)).argmin()]
         if name == "hasty":
             seconds = nearest.seconds * (n / nearest.n) * (k / 3)
-            return {"seconds": seconds, "peak_bytes": 40 * n * k}
+            loops = {"norm": Site(20 * n * k, 0.5)}
+            return {"seconds": seconds, "peak_bytes": 40 * n * k, "sites": {"loops": loops}}
         seconds = nearest.seconds * (n / nearest.n) ** 2 * (3 / k)
         return {"seconds": seconds, "peak_bytes": 40 * (n // k) ** 2 + 40 * n * k}
 

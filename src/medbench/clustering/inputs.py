@@ -18,7 +18,7 @@ from medbench.clustering.schema import AXES, BOUND_LIMIT
 if TYPE_CHECKING:
     from medbench.clustering.study import ClusteringContender
 
-WIDEST = 1024  # any variable but n, with automatic sizes
+WIDEST = 8192  # any variable but n, with automatic sizes
 
 
 @dataclass(frozen=True, kw_only=True)

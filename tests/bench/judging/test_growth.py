@@ -31,7 +31,7 @@ def test_other_peoples_timings(shared):
 def test_counts_keep_a_tight_interval_and_times_allow_for_drift():
     sizes = np.tile(SIZES, 5)
     count, time = (fit_growth(sizes, sizes**2, nature=nature) for nature in ("count", "time"))
-    assert 1.98 < count.low < count.high < 2.02
+    assert 1.98 < count.low <= count.high < 2.02
     assert time.low < 1.8
 
 

@@ -65,7 +65,7 @@ def judged(order, sizes=None, noise=0.02, counted_to=np.inf, cross=False, **meas
         ("O(n)", lambda n, k, d: n + n * n / 40_000, "inconclusive", "noise and drift"),
         ("O(n)", lambda n, k, d: n * (5 if n > 3000 else 1), "supported", "allows"),
         ("O(n)", lambda n, k, d: n * (50 if n > 30_000 else 1), "inconclusive", "drift"),
-        ("O(1)", lambda n, k, d: 1000, "supported", "allows"),
+        ("O(1)", lambda n, k, d: 100, "supported", "allows"),
         ("Θ(n log n)", lambda n, k, d: n * np.log(n), "supported", "logarithmic"),
     ],
 )
@@ -159,7 +159,7 @@ def test_a_fixed_cost_hides_no_bend_in_an_exact_measure(measure):
 
 def test_memory_needs_power_too():
     def peak(n, k, d):
-        return 32_768 * n
+        return 100_000 * n
 
     assert judged("O(n)", peak_bytes=peak).verdict == "inconclusive"
     assert judged("O(n)", peak_bytes=peak, bytes=peak).verdict == "supported"
@@ -220,9 +220,9 @@ def names_no_line_by_noise():
     return line_of_time(Search("time", None, 2), lines) is None
 
 
-def has_the_latest_exponent():
+def calls_out_a_bend():
     sizes = np.array(doublings(4, 14), float)
-    return fit_growth(sizes, sizes * np.maximum(1, sizes / 512)).exponent > 1.8
+    return fit_growth(sizes, np.minimum(sizes, 512) ** 2).poor_fit
 
 
 def collisions(n, k, d):
@@ -256,6 +256,14 @@ CASES = {  # by threshold: a value that switches it off, and what holds only whi
         {"time": np.inf, "memory": np.inf},
         lambda: judged("O(n)", seconds=slow).verdict == "inconclusive",
     ),
+    "LOOP_TURN": (
+        np.inf,
+        lambda: (
+            not is_not_refuted(
+                "O(n)", doublings(4, 14), counted_to=512, seconds=slow, loops=lambda n, *_: n * n
+            )
+        ),
+    ),
     "BUSY_SITE": (
         0,
         lambda: is_not_refuted("O(n)", doublings(4, 12), seconds=slow, loops=collisions),
@@ -264,7 +272,7 @@ CASES = {  # by threshold: a value that switches it off, and what holds only whi
         0,
         lambda: judged("O(n)", doublings(4, 7), seconds=slow, loops=slow).verdict != "supported",
     ),
-    "POOR_FIT": (np.inf, has_the_latest_exponent),
+    "POOR_FIT": (1e6, calls_out_a_bend),
     "CULPRIT_SHARE": (0, names_no_line_by_noise),
 }
 

@@ -32,7 +32,9 @@ int main(int count, char **arguments) {
 def output_of(line, folder, **values):
     command = Command(Contender(command=line, home=folder), ["{data}"], ["n"])
     (folder / "a file; $HOME").write_text("its content")
-    return command.run({"data": "a file; $HOME", "n": 3} | values, folder).result.read_text()
+    return command.run(
+        {"data": "a file; $HOME", "n": 3} | values, folder, "time"
+    ).result.read_text()
 
 
 @pytest.mark.parametrize(
@@ -59,7 +61,7 @@ def test_a_line_is_run_as_typed_and_its_values_stay_text(tmp_path, monkeypatch, 
 @on_linux
 def test_a_small_programs_peak_is_not_that_of_the_process_that_starts_it(tmp_path):
     ballast = np.ones(10_000_000)
-    lap = Command(Contender(command="true {n}"), [], ["n"]).run({}, tmp_path)
+    lap = Command(Contender(command="true {n}"), [], ["n"]).run({}, tmp_path, "time")
     assert 0 < lap.peak_bytes < ballast.nbytes / 10
 
 
@@ -72,7 +74,7 @@ def test_a_silent_c_program_is_audited_in_one_line(cli, endless):
     line = f'audit --command "./kmed {{data}} {{k}}" --data d.npy --budget {endless}'
     assert "memory O(n): refuted" in cli(f'{line} --memory "O(n)" --out r', status=1)
     largest = cli.table("r/trials.csv").query("n == 4096")
-    assert largest.peak_bytes.tolist() == pytest.approx([8 * 4096**2] * 5, rel=0.05)
+    assert largest.peak_bytes.tolist() == pytest.approx([8 * 4096**2] * len(largest), rel=0.05)
     assert "--command './kmed {data} {k}'" in medbench.load("r").facts.command
 
 

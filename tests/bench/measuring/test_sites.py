@@ -163,14 +163,13 @@ int main(int count, char **words) {
     memset(word, 'a', 64);
     for (int i = 0; i < n; i++)
         strcat(text, word);
-    %s
     return !text[0];
 }
 """
 
 
 def counted(cli, name, table):
-    experiment = {"algorithms": [name], "input": numbers, "sizes": [32, 64, 128, 256, 512]}
+    experiment = {"algorithms": [name], "input": numbers, "sizes": [32, 64, 128, 256, 512, 1024]}
     experiment |= {"replicates": 3, "memory": False}
     claims = {"c": {"metric": "instructions", "order": "O(n)"}}
     study = {"algorithms": {name: table}, "experiments": {"a": experiment}, "claims": claims}
@@ -180,7 +179,7 @@ def counted(cli, name, table):
 @needs_valgrind
 @needs_gcc
 def test_a_command_and_a_functions_child_are_counted(cli):
-    cli.write("join.c", JOIN % "")
+    cli.write("join.c", JOIN)
     subprocess.run(["gcc", "-g", "join.c", "-o", "join"], check=True)
 
     def parent(values):

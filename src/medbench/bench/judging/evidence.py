@@ -59,7 +59,7 @@ class Term(NamedTuple):
     def least_cost(self, size: float) -> float:
         """In bytes for memory, and otherwise in seconds, if it goes on growing."""
         is_memory = self.tally.witness in ("bytes", "peak_bytes")
-        unit = 1 if is_memory else thresholds.CHEAPEST["time"]
+        unit = 1 if is_memory else thresholds.LOOP_TURN
         return unit * self.amount * (size / self.tally.sizes[-1]) ** self.exponent
 
 

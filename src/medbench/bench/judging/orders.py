@@ -74,7 +74,10 @@ def _at_most(order: Order, evidence: Evidence, spare: float = 0) -> Judged:
         return Judged("inconclusive", "doubtful site", evidence, degree, tuple(terms))
     top = total.cells.iloc[-1]
     next_term = order.powers(top) * min(top[name] for name in total.direction)
-    return _keeps_below(evidence, degree, ceiling + thresholds.MARGIN, next_term)
+    # A term one power higher, with the share s, raises the last slope by −log₂(1 − s/2).
+    unexplained = min(max(total.growth.high - degree, thresholds.LOWER_TERMS), 1)
+    largest_share = 2 * (1 - 2**-unexplained)
+    return _keeps_below(evidence, degree, ceiling + thresholds.MARGIN, next_term / largest_share)
 
 
 def _at_least(order: Order, evidence: Evidence) -> Judged:
@@ -105,7 +108,10 @@ def _at_least(order: Order, evidence: Evidence) -> Judged:
 
 
 def _keeps_below(evidence: Evidence, degree: float, limit: float, units: float) -> Judged:
-    """Supported if the total's exponent is within the limit, and a term of `units` would show."""
+    """Supported if the total's exponent is within the limit, and no term could hide.
+
+    None could if the whole call costs less than the cheapest `units` do.
+    """
     total, growth = evidence.total, evidence.total.growth
     nature, latest = total.measured.nature, max(growth.exponent, growth.last_slope)
     if nature == "time" and evidence.has_counted("loops", total.measured.counted_by):

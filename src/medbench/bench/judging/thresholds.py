@@ -35,9 +35,12 @@ SITE_MISS_CHANCE = 1e-3
 # quarter of it, and lowers a slope of 1 by at most the margin.
 SEEN_TO_GROW = 4
 
-# The least that one unit of a term can cost. One turn of a loop takes a cycle or more, and no
-# processor runs at 10 GHz. A bit for each unordered pair is 1/16 of a byte for each of n².
-CHEAPEST = {"time": 1e-10, "memory": 1 / 16}
+# The least that one unit of a higher term can cost. Keeping a list sorted moves 8 bytes for each of
+# n²/4, at up to 80 GB/s. A bit for each unordered pair is 1/16 of a byte for each of n².
+CHEAPEST = {"time": 2.5e-11, "memory": 1 / 16}
+
+# The least seconds for one turn of a loop: a cycle, and no processor runs at 10 GHz.
+LOOP_TURN = 1e-10
 
 # How many times a site must run for each unit of the formula before it refutes. Code that keeps
 # to the formula may go from never to once a unit along any curve, as collisions do while a hash

@@ -70,7 +70,7 @@ class Heap:
     """Puts the allocator in one state before each trial, and watches what the calls do to it."""
 
     def __init__(self) -> None:
-        self._settings: set[Cell] = set()  # that have been measured, at any size
+        self._setting: Cell | None = None  # of the last trial, at any size
         self._floor = 0  # resident bytes, without any call's
         self.retained_bytes = 0  # that earlier calls have not given back
 
@@ -78,8 +78,8 @@ class Heap:
         """Returns the resident bytes. `is_watched` says that memory is measured from them."""
         setting = task.at.with_size(0)
         if task.keeps_heap:
-            # What was kept from a large size must not pass for the need of a new setting.
-            before = resident(trimmed=is_watched or setting not in self._settings)
+            # What was kept from a large size must not pass for the need of another setting.
+            before = resident(trimmed=is_watched or setting != self._setting)
             # What earlier calls freed is still there, so their starting point stands.
             self._floor = self._floor or before
         else:
@@ -87,7 +87,7 @@ class Heap:
             self._floor = before = resident(trimmed=is_watched)
             if is_watched:
                 refill_heap(task.expected_bytes)
-        self._settings.add(setting)
+        self._setting = setting
         forget_peak()
         return before
 

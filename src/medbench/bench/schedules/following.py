@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterator
 import numpy as np
 
 from medbench.bench.judging.finding import Finding, Judged
-from medbench.bench.judging.thresholds import CHEAPEST, MARGIN
+from medbench.bench.judging.thresholds import LOOP_TURN, MARGIN
 from medbench.bench.schedules.budget import Budget
 from medbench.bench.schedules.climbing import Climber, Step
 from medbench.bench.schedules.ladders import Ladder, Ladders
@@ -115,7 +115,7 @@ class Follower:
         target = self._budget.most_bytes if is_memory else OVERSHOOT * seconds
         of_total: list[Cost] = []
         if part.rests_on_total:
-            unit = CHEAPEST["time"] if total.measured.nature == "count" else 1
+            unit = LOOP_TURN if total.measured.nature == "count" else 1
             of_total.append(lambda size: unit * float(total.growth.predict(size)))
         for costs in ([*of_total, *(term.least_cost for term in part.terms[:1])], of_total):
             for cell in beyond if costs else ():

@@ -2,7 +2,6 @@
 
 import sys
 import sysconfig
-from contextlib import ExitStack
 from typing import Any, ClassVar, Self
 
 from pydantic import Field, JsonValue, model_validator
@@ -129,17 +128,11 @@ def is_users_file(file: str) -> bool:
 
 
 def _pickled(target: object) -> bytes:
-    """The user's own module goes by value: a worker may be unable to import it, as under pytest."""
-    import cloudpickle
+    from medbench.bench.study.pickling import pickled  # seldom needed
 
-    name = getattr(getattr(target, "func", target), "__module__", None) or ""
-    module = sys.modules.get(name)
-    is_theirs = is_users_file(getattr(module, "__file__", None) or "")
-    with ExitStack() as stack:
-        if is_theirs and name not in cloudpickle.list_registry_pickle_by_value():
-            cloudpickle.register_pickle_by_value(module)
-            stack.callback(cloudpickle.unregister_pickle_by_value, module)
-        try:
-            return cloudpickle.dumps(target)
-        except Exception as error:  # pickling runs the user's own methods
-            raise ValueError(f"{name_of(target)} cannot be sent to a worker: {error}") from None
+    module = getattr(getattr(target, "func", target), "__module__", None) or ""
+    is_theirs = is_users_file(getattr(sys.modules.get(module), "__file__", None) or "")
+    try:
+        return pickled(target, by_value=module if is_theirs else None)
+    except Exception as error:  # pickling runs the user's own methods
+        raise ValueError(f"{name_of(target)} cannot be sent to a worker: {error}") from None
