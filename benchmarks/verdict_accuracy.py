@@ -5,6 +5,7 @@ call judges their stored rows again without measuring. It needs Valgrind, gcc an
 """
 
 import argparse
+import json
 import multiprocessing
 import os
 import random
@@ -117,13 +118,29 @@ def is_marked(place):
     return bool(found) and found[0].read_text().split("\n")[int(number) - 1].endswith(" culprit")
 
 
+def timings(order, finding, right):
+    """For other_tools.py, whose tools know of one variable."""
+    curve = finding.parts[0].evidence.total
+    return {
+        "times": curve.rows.seconds.groupby(curve.sizes).agg(list).to_dict(),
+        "degree": order.degree(curve.direction),
+        "bounds_above": order.bounds_above,
+        "bounds_below": order.bounds_below,
+        "verdict": finding.verdict,
+        "right": right,
+    }
+
+
 def judged(out, condition, claim):
     """A line is right if it is marked, and so is each of ours that led to it."""
     folder = run_folder(out, condition, claim)
     row = claim | {"condition": condition, "verdict": "not run", "order": claim[claim["truth"]]}
     if not (folder / "seconds").exists():
         return row
-    (finding,) = medbench.load(folder).findings.values()
+    run = medbench.load(folder)
+    (finding,), (order,) = run.findings.values(), (c.formula for c in run.study.claims.values())
+    if claim["measure"] == "time" and len(order.variables) == 1 and finding.parts:
+        row["timings"] = timings(order, finding, RIGHT[claim["truth"]])
     row |= {"verdict": finding.verdict, "reason": "; ".join(finding.notes), "where": finding.where}
     if finding.verdict == "refuted" and finding.parts[0].ground == "outgrows":
         row["line"] = "none"
@@ -175,7 +192,9 @@ def main():
                 ThreadPoolExecutor(options.jobs) as pool,
             ):
                 list(pool.map(partial(measure, out, condition), chosen))
-        rows += [judged(out, condition, claim) for claim in chosen]
+        rows += (own := [judged(out, condition, claim) for claim in chosen])
+        curves = [row["timings"] for row in own if "timings" in row]
+        (out / condition / "timings.json").write_text(json.dumps(curves))
     rows = pd.DataFrame(rows)
     show(rows[rows.verdict != "not run"] if options.replay else rows)
 

@@ -111,6 +111,19 @@ def test_format_2_opens_whole(root, tmp_path):
     assert (run.folder / "figures/picture-clusters.png").exists()
 
 
+def test_a_stored_order_that_is_now_refused_leaves_its_run_whole(root, tmp_path):
+    shutil.copytree(root / "tests/fixtures/format2", tmp_path / "old")
+    facts = json.loads((file := tmp_path / "old/run.json").read_text())
+    name = next(name for name, claim in facts["study"]["claims"].items() if "order" in claim)
+    facts["study"]["claims"][name]["order"] = "O(n^3/2)"
+    file.write_text(json.dumps(facts))
+    finding = medbench.load(tmp_path / "old").findings[name]
+    assert finding.verdict == "inconclusive"
+    assert "cannot read the order" in finding.notes[0]
+    with pytest.raises(InputError, match="cannot read the order"):
+        medbench.audit("pam", time="O(n^3/2)")
+
+
 def test_runs_that_start_in_the_same_second_get_a_folder_each(cli):
     facts = make_plan(load_study(None, sizes=[10])).facts()
     with ExitStack() as runs:

@@ -5,6 +5,8 @@ from collections import defaultdict
 
 from medbench.bench.schema import Row, Schema, Trial
 
+FURTHEST = 100  # times the last value; from a small size, that is mostly noise
+
 
 class Forecast:
     def __init__(self, schema: Schema, column: str) -> None:
@@ -25,4 +27,4 @@ class Forecast:
         slope = 1.0
         if before < last and earlier and latest:
             slope = math.log(latest / earlier, last / before)
-        return latest * (size / last) ** min(max(slope, 0), 2)
+        return latest * min((size / last) ** min(max(slope, 0), 2), FURTHEST)

@@ -122,7 +122,8 @@ def _exponents(
         return
     for setting, curve in parts(pairs, schema.other_axes(schema.size)):
         curve = measured(schema, curve, name)
-        earlier = curve.assign(**{column: curve[f"{column}_old"] for column in (name, "machine")})
+        columns = filter(None, [name, measure.counted_by, "machine"])
+        earlier = curve.assign(**{column: curve[f"{column}_old"] for column in columns})
         old = fit_rows(schema, earlier, name, schema.size)
         if old and (new := fit_rows(schema, curve, name, schema.size)):
             rise = new.exponent - old.exponent  # the two fits' errors add in quadrature

@@ -1,7 +1,7 @@
 """Pick out the rows along which some variables grow, with the other axes held."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -49,7 +49,13 @@ class Curve:
     def growth(self) -> Growth:
         has_overhead = self.measure != self.schema.passes
         pace = max(map(self.direction.count, self.direction))
-        return growth_of(*self.levels, self.measured.nature, has_overhead, pace)
+        growth = growth_of(*self.levels, self.measured.nature, has_overhead, pace)
+        count = self.measured.counted_by
+        if not (count and (self.rows[count] > 0).all()):
+            return growth
+        # Growth that the count shows too is not the machine's drift.
+        shown = min(replace(self, measure=count).growth.low, growth_of(*self.levels, "count").low)
+        return replace(growth, low=max(growth.low, min(shown, growth.exponent)))
 
     @property
     def held(self) -> str:

@@ -93,8 +93,13 @@ class Evidence:
         return max(counted, default=0) >= thresholds.COUNTED_SIZES
 
     def per_pass(self, passes: str) -> "Evidence":
-        rows, measure = self.total.rows, self.total.measure
-        total = replace(self.total, rows=rows.assign(**{measure: rows[measure] / rows[passes]}))
+        rows, columns = (
+            self.total.rows,
+            filter(None, [self.total.measure, self.total.measured.counted_by]),
+        )
+        total = replace(
+            self.total, rows=rows.assign(**{c: rows[c] / rows[passes] for c in columns})
+        )
         tallies = (
             replace(each, values=each.values / each.cells[passes].to_numpy(float))
             for each in self.tallies

@@ -7,8 +7,9 @@ from itertools import combinations
 import numpy as np
 import pandas as pd
 
-from medbench.bench.judging.grid import measured, mixed_machines, usable
-from medbench.bench.judging.growth import Growth, fit_growth
+from medbench.bench.judging.curves import Curve
+from medbench.bench.judging.grid import measured, usable
+from medbench.bench.judging.growth import Growth, with_note_on_n_log_n
 from medbench.bench.schema import Schema
 from medbench.bench.study.model import Study
 
@@ -33,15 +34,8 @@ def fit_rows(schema: Schema, rows: pd.DataFrame, measure: str, variable: str) ->
     """None unless three sizes have the measure. `rows` are `measured` ones."""
     if rows[variable].nunique() < FEWEST_TO_FIT:
         return None
-    declared = schema.measures[measure]
-    return fit_growth(
-        rows[variable],
-        rows[measure],
-        nature=declared.nature,
-        machines=mixed_machines(rows, declared),
-        overhead=measure != schema.passes,
-        variable=variable,
-    )
+    curve = Curve(schema, (variable,), measure, rows)
+    return with_note_on_n_log_n(curve.growth, variable, curve.levels[0][-1])
 
 
 def fits_of(study: Study, grid: pd.DataFrame) -> list[Fit]:

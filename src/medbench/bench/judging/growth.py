@@ -60,11 +60,7 @@ def fit_growth(
         raise unknown("nature", nature, thresholds.DRIFT)
     labels = None if machines is None else np.asarray(machines)
     sizes, levels = levels_of(*_checked(sizes, values), nature, labels)
-    growth = growth_of(sizes, levels, nature, overhead)
-    if variable == "n" and (looks := _look_of_n_log_n(growth, sizes)):
-        note = f"cannot be told from n log n, which looks like n^{looks:.2f} here"
-        return replace(growth, notes=(*growth.notes, note))
-    return growth
+    return with_note_on_n_log_n(growth_of(sizes, levels, nature, overhead), variable, sizes[-1])
 
 
 def growth_of(
@@ -165,10 +161,12 @@ def _checked(sizes: ArrayLike, values: ArrayLike) -> tuple[np.ndarray, np.ndarra
     return sizes, values
 
 
-def _look_of_n_log_n(growth: Growth, sizes: np.ndarray) -> float | None:
-    """Its exponent over these sizes, unless that is ruled out."""
-    first, last = growth.fitted_from, sizes[-1]
-    if first <= 1 or abs(growth.exponent - 1) > thresholds.MARGIN:
-        return None
-    looks = 1 + np.log(np.log(last) / np.log(first)) / np.log(last / first)
-    return looks if growth.low <= looks <= growth.high else None
+def with_note_on_n_log_n(growth: Growth, variable: str, largest: float) -> Growth:
+    first = growth.fitted_from
+    if variable != "n" or first <= 1 or abs(growth.exponent - 1) > thresholds.MARGIN:
+        return growth
+    looks = 1 + np.log(np.log(largest) / np.log(first)) / np.log(largest / first)
+    if not growth.low <= looks <= growth.high:
+        return growth
+    note = f"cannot be told from n log n, which looks like n^{looks:.2f} here"
+    return replace(growth, notes=(*growth.notes, note))

@@ -52,6 +52,8 @@ def verdicts_frame(study: Study, findings: dict[str, Finding]) -> pd.DataFrame:
 
 def judge(claim: Claim, study: Study, grid: pd.DataFrame) -> Finding:
     """A claim about several cases must hold in each, so the least favourable one decides."""
+    if claim.unreadable:
+        return Finding("inconclusive", notes=(claim.unreadable,))
     found = {
         label: judge_case(claim, study, algorithm, rows)
         for label, algorithm, rows in _cases(claim, study, grid)

@@ -10,7 +10,7 @@ from medbench.bench.study.base import Model, Names
 from medbench.bench.study.order import Order
 from medbench.bench.study.order_text import parse
 from medbench.bench.study.statistics import STATISTICS
-from medbench.errors import unknown
+from medbench.errors import InputError, unknown
 
 Setting = dict[str, int | float | str]  # a part of an experiment's grid
 
@@ -80,6 +80,7 @@ class Claim(Range):
     expected: Verdict | None = None
     _schema: Schema = PrivateAttr()
     _formula: Order | None = PrivateAttr(default=None)
+    _unreadable: str = PrivateAttr(default="")
 
     @model_validator(mode="after")
     def _fits_its_statistic(self) -> Self:
@@ -119,7 +120,10 @@ class Claim(Range):
         claim._schema = schema
         if self.order is not None:
             judges_size = grows_in_size and schema.size not in where
-            claim._formula = parse(self.order, schema, judges_size)
+            try:
+                claim._formula = parse(self.order, schema, judges_size)
+            except InputError as error:
+                claim._unreadable = str(error)
         if fixed := sorted(claim.swept & where.keys()):
             raise ValueError(f"an {self.statistic} in {fixed[0]} cannot fix {fixed[0]}")
         return claim
@@ -127,6 +131,11 @@ class Claim(Range):
     @property
     def formula(self) -> Order | None:
         return self._formula
+
+    @property
+    def unreadable(self) -> str:
+        """Why its order cannot be read. A new study is refused, but a stored run must open."""
+        return self._unreadable
 
     @property
     def measured(self) -> Measure:
