@@ -32,7 +32,8 @@ def extra_p(times):
 
 
 def big_o_power(times):
-    best, _ = big_o.infer_big_o_class(np.array([*times]), np.array([*map(min, times.values())]))
+    sizes = np.array([*times]) / max(1, max(times) / 10_000)  # it fails on the cube of a large size
+    best, _ = big_o.infer_big_o_class(sizes, np.array([*map(min, times.values())]))
     name = type(best).__name__
     return best.coeff[1] if name == "Polynomial" else BIG_O_POWERS[name]
 

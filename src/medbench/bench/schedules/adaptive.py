@@ -5,6 +5,7 @@ claim is settled. Every choice follows from the rows and the clock, so a resumed
 it stopped.
 """
 
+import math
 from collections.abc import Iterator
 from typing import Literal
 
@@ -30,7 +31,7 @@ FIRST_COUNTED_SIZE = 2**14  # sites are counted beyond it only if something is i
 BRIEF = 1 / 4000  # for the call at which another variable starts to grow
 LONGER = 3  # times the last round's limit; a trial that measures sites has the next round's
 MOST_HELD_SIZE = 2**15  # at which another variable is swept
-MOST_HELD_SIZE_FOR_SITES = 256
+SITES_HELD_BELOW = 16  # times smaller and briefer, since counting them is slow
 
 Along = Literal["size", "sides"]  # the size alone, or the other directions
 
@@ -64,7 +65,7 @@ class AdaptiveSchedule(Schedule):
         self._measured = self._climber.measured
         self._agenda = Agenda(plan, name, self._measured.rows)
         self._follower = Follower(self._climber, self._ladders, self._budget)
-        self._held_sizes: dict[str, int] = {}
+        self._held_sizes: dict[tuple[str, bool], int] = {}
         self._round = 0
 
     @property
@@ -209,23 +210,20 @@ class AdaptiveSchedule(Schedule):
         first_setting = next(self._experiment.cells(self._schema, [ladder.cells[0].size]))
         if not sides or ladder.cells[0] != first_setting:  # others would only repeat its ladders
             return []
-        size = self._held_size(ladder)
-        if probe not in ("time", "memory"):
-            smaller = (at.size for at in ladder.cells if at.size <= MOST_HELD_SIZE_FOR_SITES)
-            size = min(size, max(smaller, default=size))
-        start = ladder.cells[0].with_size(size)
+        start = ladder.cells[0].with_size(self._held_size(ladder, probe not in ("time", "memory")))
         return [self._ladders.in_other_variable(ladder.algorithm, each, start) for each in sides]
 
-    def _held_size(self, ladder: Ladder) -> int:
+    def _held_size(self, ladder: Ladder, is_for_sites: bool) -> int:
         """The largest size at which a call is still brief, so that another variable can grow."""
-        if ladder.algorithm not in self._held_sizes:
+        key, divisor = (ladder.algorithm, is_for_sites), SITES_HELD_BELOW if is_for_sites else 1
+        if key not in self._held_sizes:
             times = {
                 cell.size: self._measured.at(ladder.algorithm, cell)[0]["seconds"]
                 for cell in self._measured.climbed(ladder)
-                if cell.size <= MOST_HELD_SIZE
+                if cell.size <= MOST_HELD_SIZE / divisor
             }
-            brief = min(times.values(), default=0) + BRIEF * self._budget.of_one
-            least = self._inputs.least_held_size
+            brief = min(times.values(), default=0) + BRIEF * self._budget.of_one / divisor
+            least = self._inputs.least_held_size / math.sqrt(divisor)
             fitting = [size for size in times if times[size] <= brief or size <= least]
-            self._held_sizes[ladder.algorithm] = max(fitting, default=ladder.cells[0].size)
-        return self._held_sizes[ladder.algorithm]
+            self._held_sizes[key] = max(fitting, default=ladder.cells[0].size)
+        return self._held_sizes[key]
