@@ -12,7 +12,7 @@ Witness = Literal[
     "located",  # what a `Search` found, under its key
 ]
 NO_VALGRIND = "Valgrind is not installed"  # one cause in a row's `count_unknown`
-TIME = "time"  # the key of a search for the line that takes the time
+TIME, MEMORY = "time", "memory"  # the keys of a search for the line that takes the most of it
 
 
 class Site(NamedTuple):
@@ -37,6 +37,6 @@ Sites = dict[Witness, dict[str, Site]]  # of one trial. A site has the same key 
 class Search(NamedTuple):
     """A request for the line of Python behind a cost that outgrows a claim."""
 
-    key: str  # of a loop, or TIME
+    key: str  # of a loop, or TIME or MEMORY
     smaller: Cell  # with which the trial's own cell is compared
     allowed: float  # the factor by which the claim lets a cost grow from that cell to the trial's

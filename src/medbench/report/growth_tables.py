@@ -1,5 +1,7 @@
 """Tables of how each measure grows."""
 
+import math
+
 from medbench.bench.judging.curves import Curve, span_of
 from medbench.bench.judging.evidence import steepest_term
 from medbench.bench.judging.fits import Fit, crossings, find
@@ -36,11 +38,11 @@ def orders_found(run: StoredRun, name: str) -> TextTable:
 
 
 def _order(curve: Curve) -> str:
-    """Unless the bounds hold a whole power on either side of it."""
+    """Unless the bounds come near a whole power on either side of it."""
     growth = curve.growth
     power = _nearest(growth.exponent)
-    may_be_lower = growth.low <= power - 1 + MARGIN if power else growth.low > MARGIN
-    if may_be_lower or growth.high >= power + 1 - MARGIN:
+    below, above = math.ceil(power - 1), math.floor(power + 1)
+    if (power and growth.low <= below + MARGIN) or growth.high >= above - MARGIN:
         return "unclear"
     return _power(curve.direction[0], power)
 

@@ -11,7 +11,7 @@ from medbench.bench.judging.grid import grid_of
 from medbench.bench.judging.verdicts import judge
 from medbench.bench.sites import Search, Site
 from medbench.bench.store.log import frame_of
-from medbench.bench.workers.locating import line_of_time
+from medbench.bench.workers.locating import line_of_total
 
 NS = 1e-9
 
@@ -217,7 +217,7 @@ def in_steps(*slopes):
 
 def names_no_line_by_noise():
     lines = [{"a": Site(seconds, 1, "mine.py:3 in mine")} for seconds in (1, 2.1)]
-    return line_of_time(Search("time", None, 2), lines) is None
+    return line_of_total(Search("time", None, 2), lines) is None
 
 
 def calls_out_a_bend():

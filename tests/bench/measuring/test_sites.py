@@ -1,5 +1,6 @@
 """What real calls cost site by site. Counts and memory are exact on any machine."""
 
+import ctypes
 import heapq
 import inspect
 import shutil
@@ -16,7 +17,7 @@ from medbench.bench.measuring.callgrind import has_valgrind
 from medbench.bench.measuring.lines import bytes_by_line, runs_by_line
 from medbench.bench.measuring.memory import tracing
 from medbench.bench.sites import Search, Site
-from medbench.bench.workers.locating import line_of_loop, line_of_time
+from medbench.bench.workers.locating import line_of_loop, line_of_total
 
 needs_valgrind = pytest.mark.skipif(not has_valgrind(), reason="Valgrind is not installed")
 needs_gcc = pytest.mark.skipif(not shutil.which("gcc"), reason="gcc is not installed")
@@ -97,7 +98,7 @@ def test_no_line_is_named_by_a_guess():
     assert counting(innocent, outside=100) is None
     assert counting(innocent, outside=100, drifting=10) is None
     linear = [{"a": Site(seconds, 0.9), "b": Site(seconds**2 / 99, 0.01)} for seconds in (1, 2)]
-    assert line_of_time(Search("time", None, 2), linear) is None
+    assert line_of_total(Search("time", None, 2), linear) is None
 
 
 def test_a_joined_threads_wait_for_a_processor_is_seen(monkeypatch):
@@ -200,3 +201,16 @@ def test_a_count_that_fails_leaves_its_reason(cli):
     assert run.trials.reason.str.contains("under Valgrind, AssertionError: not here").all()
     assert "not here" in run.verdicts.reason[0]
     assert "install" not in run.verdicts.reason[0]
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="native memory is read from /proc")
+def test_native_memory_is_traced_to_its_line(tmp_path, endless):
+    def native(values):
+        libc, size = ctypes.CDLL(None), 8 * len(values) ** 2
+        libc.malloc.restype = ctypes.c_void_p
+        block = ctypes.c_void_p(libc.malloc(size))
+        ctypes.memset(block, 1, size)
+        libc.free(block)
+
+    flags = {"input": numbers, "largest_size": 4096, "budget": endless, "out": tmp_path}
+    assert medbench.audit(native, memory="O(n)", **flags).where == place(native, "memset")

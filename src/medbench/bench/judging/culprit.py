@@ -2,10 +2,9 @@
 
 import pandas as pd
 
-from medbench.bench.judging import thresholds
 from medbench.bench.judging.evidence import Term
 from medbench.bench.judging.finding import Culprit, Judged
-from medbench.bench.sites import TIME, Site
+from medbench.bench.sites import Site
 
 RANKS = {"lines": 0, "bytes": 0, "loops": 1, "calls": 2}  # a count's total comes last
 
@@ -29,10 +28,8 @@ def culprit_of(part: Judged, rows: pd.DataFrame) -> Culprit | None:
             return Culprit(term.site._replace(line=line.line, callers=line.callers), term)
     elif term:
         return Culprit(term.site, term)
-    if part.evidence.total.measured.nature == "memory":
-        return _holder(part) if part.rests_on_total else None
-    if TIME in located:
-        return Culprit(located[TIME], None)
+    if line := located.get(part.evidence.total.measured.nature):
+        return Culprit(line, None)
     return term and Culprit(term.site, term)
 
 
@@ -40,15 +37,3 @@ def _call_above(loop: Term, terms: tuple[Term, ...]) -> Site | None:
     """The innermost of the user's compiled calls that grows too, and is large enough to hold it."""
     calls = [t for t in terms if t.tally.witness == "calls" and t.share >= loop.share / 2]
     return min(calls, key=lambda term: term.site.value).site if calls else None
-
-
-def _holder(part: Judged) -> Culprit | None:
-    """The line that holds the most, if that is much of a peak that is growing too fast."""
-    total = part.evidence.total
-    for tally in (each for each in part.evidence.tallies if each.witness == "bytes"):
-        site = max(tally.sites.values(), key=lambda site: site.value)
-        share = site.value / total.growth.predict(tally.sizes[-1])
-        is_work = site.value > thresholds.SEEN_TO_GROW * total.growth.overhead
-        if tally.sizes[-1] > total.growth.fitted_from and is_work and share > 1 / 2:
-            return Culprit(site._replace(share=min(1, float(share))), None)
-    return None

@@ -4,17 +4,17 @@ import gc
 import threading
 import tracemalloc
 from collections import Counter, defaultdict
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Mapping
 from time import perf_counter, thread_time
 from typing import Any
 
-from medbench.bench.measuring import callgrind
+from medbench.bench.measuring import callgrind, memory
 from medbench.bench.measuring.timing import Call
 from medbench.bench.measuring.tracing import Place, follow, follow_own_lines, key_of, site_at
 from medbench.bench.sites import Site
 
-# The lines of one function that are followed: about a second's worth, timed or under Valgrind.
-MOST_TIMED_LINES, MOST_COUNTED_LINES = 400_000, 20_000
+# The lines of one function that are followed: about a second's worth, natively or under Valgrind.
+MOST_GAUGED_LINES, MOST_COUNTED_LINES = 200_000, 20_000
 
 
 def runs_by_line(call: Call, own_files: Collection[str]) -> dict[str, Site]:
@@ -81,26 +81,42 @@ def seconds_by_line(call: Call, own_files: Collection[str]) -> dict[str, Site]:
 
     The time on the wall would charge a thread's work to the line that joins it too.
     """
-    wall: dict[Place, float] = defaultdict(float)
-    processor: dict[Place, float] = defaultdict(float)
-    last: dict[int, tuple[Place | None, float, float]] = {}  # by thread
+    (processor, wall), threads = _by_own_line(call, own_files, [thread_time, perf_counter])
+    waits = threads == 1 and 2 * sum(processor.values()) < sum(wall.values())
+    seconds = wall if waits else processor
+    return _sites(seconds, sum(seconds.values()))
+
+
+def resident_by_line(call: Call, own_files: Collection[str]) -> dict[str, Site]:
+    """What each of the user's own lines adds to the resident set, while the heap keeps it all.
+
+    This sees native memory, but cannot tell one thread's from another's.
+    """
+    memory.resident(trimmed=True)
+    (grown,), threads = _by_own_line(call, own_files, [memory.resident])
+    return _sites(grown, sum(grown.values())) if threads == 1 else {}
+
+
+def _by_own_line(
+    call: Call, own_files: Collection[str], gauges: list[Callable[[], float]]
+) -> tuple[list[dict[Place, float]], int]:
+    """How far each gauge rose while each line ran, and in how many threads they ran."""
+    rises: list[dict[Place, float]] = [defaultdict(float) for _ in gauges]
+    last: dict[int, tuple[Place | None, list[float]]] = {}  # by thread
 
     def move_to(place: Place | None) -> None:
-        thread, now, worked = threading.get_ident(), perf_counter(), thread_time()
-        left, since, worked_before = last.get(thread, (None, 0, 0))
+        left, readings = last.get(threading.get_ident(), (None, []))
         if left:
-            wall[left] += now - since
-            processor[left] += worked - worked_before
-        last[thread] = place, perf_counter(), thread_time()
+            for rise, gauge, before in zip(rises, gauges, readings, strict=True):
+                rise[left] += gauge() - before
+        last[threading.get_ident()] = place, [gauge() for gauge in gauges]
 
     gc.disable()  # a collection is charged to whichever line sets it off
     try:
-        follow_own_lines(call, own_files, move_to, MOST_TIMED_LINES)
+        follow_own_lines(call, own_files, move_to, MOST_GAUGED_LINES)
     finally:
         gc.enable()
-    waits = len(last) == 1 and 2 * sum(processor.values()) < sum(wall.values())
-    seconds = wall if waits else processor
-    return _sites(seconds, sum(seconds.values()))
+    return rises, len(last)
 
 
 def count_without(call: Call, own_files: Collection[str], left_out: set[str]) -> dict[str, Site]:
@@ -123,7 +139,7 @@ def count_without(call: Call, own_files: Collection[str], left_out: set[str]) ->
 def _sites(values: Mapping[Place, float], total: float) -> dict[str, Site]:
     sites: dict[str, Site] = {}
     for place, value in list(values.items()):  # a thread may still be adding to them
-        if value > 0:
+        if value > 0 and total > 0:
             key = key_of(site := site_at(place))
             value += sites[key].value if key in sites else 0  # a comprehension shares its line
             sites[key] = site._replace(value=value, share=min(1, value / total))

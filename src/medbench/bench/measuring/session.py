@@ -14,12 +14,14 @@ from medbench.bench.measuring.task import LOADING, PREPARING, Stage, Task
 from medbench.bench.measuring.timing import Call, Lap, significant
 from medbench.bench.problem import Inputs
 from medbench.bench.schema import Row
+from medbench.bench.sites import MEMORY, TIME
 from medbench.bench.study.contender import Contender
 
 METERS = {
     "lines": lines.runs_by_line,
     "bytes": lines.bytes_by_line,
-    "seconds": lines.seconds_by_line,
+    TIME: lines.seconds_by_line,
+    MEMORY: lines.resident_by_line,
 }
 
 

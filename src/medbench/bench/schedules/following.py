@@ -16,13 +16,16 @@ from medbench.bench.schedules.climbing import Climber, Step
 from medbench.bench.schedules.ladders import Ladder, Ladders
 from medbench.bench.schedules.measured_cells import PROBES, Probe
 from medbench.bench.schema import Cell, Row, steps_along
-from medbench.bench.sites import TIME, Search
+from medbench.bench.sites import MEMORY, TIME, Search
 
 # Shares of a curve's budget:
 LEAP = 1 / 5  # for the call of a leap. A cap on the work is seen if the capped call is shorter.
 FAR_COUNT = 1 / 8  # for one count of a term that is too faint to leap after
 SEARCH = 1 / 4
-TELLING_SECONDS = 0.1  # of a call whose lines are timed, so that tracing them is a small part
+TELLING = {
+    TIME: 0.1,
+    MEMORY: 2**23,
+}  # seconds or bytes of a call, beside which tracing it is little
 OVERSHOOT = 4  # a leap should need this many times its time, so that half its size needs it all
 
 Cost = Callable[[float], float]  # the least that a term costs at a size, if it goes on
@@ -60,18 +63,17 @@ class Follower:
                 yield from self._climber.climb([counted], probe, lambda step: step.cost <= limit)
 
     def _search(self, part: Judged, ladder: Ladder) -> Iterator[Row]:
-        """For the line of its most telling loop, and failing that for the line of its time."""
+        """For the line of its most telling loop, and failing that for the line of its total."""
         own = (row for row in self._measured.rows if row["algorithm"] == ladder.algorithm)
         done = {row["searched"] for row in own if row.get("searched")}
         loop = next((term for term in part.terms if term.tally.witness == "loops"), None)
         total = part.evidence.total
-        is_time = part.rests_on_total and total.measured.nature == "time"
-        if loop and not done - {TIME}:
+        key: str = total.measured.nature
+        if loop and done <= TELLING.keys():
             key, cells = loop.key, loop.tally.cells
             place = _first_steep(loop.tally.sizes, loop.values, part.degree, least=0)
-        elif is_time and TIME not in done:
-            key, cells = TIME, total.cells
-            place = _first_steep(*total.levels, part.degree, least=TELLING_SECONDS)
+        elif part.rests_on_total and key in TELLING.keys() - done:
+            cells, place = total.cells, _first_steep(*total.levels, part.degree, TELLING[key])
         else:
             return
         smaller, larger = (self._measured.cell_of(cells.iloc[at]) for at in (place - 1, place))

@@ -12,13 +12,13 @@ from medbench.bench.sites import Search, Site
 Pair = tuple[dict[str, Site], dict[str, Site]]  # in the smaller cell, and in the larger
 
 
-def line_of_time(search: Search, seconds: Pair) -> Site | None:
-    smaller, larger = seconds
+def line_of_total(search: Search, costs: Pair) -> Site | None:
+    smaller, larger = costs
     if not larger:
         return None
-    key = max(larger, key=lambda key: _excess(search, seconds, key))
-    # Noise gives any line a small excess, so it must be a clear part of the line's own time.
-    is_clear = _excess(search, seconds, key) > thresholds.CULPRIT_SHARE * larger[key].value
+    key = max(larger, key=lambda key: _excess(search, costs, key))
+    # Noise gives any line a small excess, so it must be a clear part of the line's own cost.
+    is_clear = _excess(search, costs, key) > thresholds.CULPRIT_SHARE * larger[key].value
     has_weight = larger[key].share > thresholds.CULPRIT_SHARE and key in smaller
     return larger[key] if is_clear and has_weight else None
 

@@ -11,7 +11,7 @@ from medbench.bench.measuring.callgrind import has_valgrind
 from medbench.bench.measuring.loops import read_dumps
 from medbench.bench.measuring.task import Failure, Reply, Task
 from medbench.bench.schema import Row, Trial
-from medbench.bench.sites import NO_VALGRIND, TIME, Search, Site
+from medbench.bench.sites import MEMORY, NO_VALGRIND, TIME, Search, Site
 from medbench.bench.workers import locating
 from medbench.bench.workers.executor import Allowance
 from medbench.bench.workers.failures import row_of
@@ -52,8 +52,8 @@ class Profiler:
         """`tasks` are those of the search's smaller cell, and of the larger."""
         end = monotonic() + within
 
-        def seconds(task: Task) -> dict[str, Site]:
-            return _values(self._by_line(task, "seconds", end - monotonic()))["seconds"]
+        def by_line(task: Task) -> dict[str, Site]:
+            return _values(self._by_line(task, search.key, end - monotonic()))[search.key]
 
         def count(left_out: set[str]) -> tuple[locating.Pair, dict[str, Site]]:
             smaller, larger = (self._count(task, end - monotonic(), left_out) for task in tasks)
@@ -63,8 +63,8 @@ class Profiler:
         if not self._pool.runners[tasks[0].experiment, tasks[0].algorithm].is_in_process:
             return None
         try:
-            if search.key == TIME:
-                return locating.line_of_time(search, (seconds(tasks[0]), seconds(tasks[1])))
+            if search.key in (TIME, MEMORY):
+                return locating.line_of_total(search, (by_line(tasks[0]), by_line(tasks[1])))
             return locating.line_of_loop(search, count)
         except _Unfinished:
             return None
