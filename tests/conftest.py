@@ -171,10 +171,11 @@ class Simulation(SteppingExecutor):
             row = {"dataset": "table5", "status": "timeout", "reason": "the budget ran out"}
         if not allowance.memory:
             row.pop("peak_bytes", None)
+        outcome = "finished" if row["status"] == "ok" else "cut off"
         asked = {"loops": allowance.instructions, "lines": allowance.lines}
-        sites = {name: found for name, found in row.pop("sites", {}).items() if asked[name]}
-        row |= {"sites": sites or None, "is_leap": bool(allowance.leap) or None}
-        row["searched"] = allowance.search and allowance.search.key
+        sites = {name: found for name, found in row.pop("by_site", {}).items() if asked[name]}
+        row |= {"by_site": sites or None, "leap_outcome": outcome if allowance.leap else None}
+        row["line_search"] = allowance.search and allowance.search.label
         counting = 30 * row["seconds"] if sites else 0
         self.now += spent + counting
         return trial.row() | {"spent": spent + counting, "timing_spent": spent} | row

@@ -72,8 +72,8 @@ def test_damage_and_newer_formats_are_named(invented_run):
 
 def test_sites_are_stored_with_their_row_and_damage_to_them_is_named(invented_run):
     sites = {"lines": {"key": Site(12, 0.5, "mine.py:3 in mine", under="heapq.py:9 in merge")}}
-    run = invented_run(None, lambda trial: {"sites": sites}, sizes=[10], algorithms=["pam"])
-    assert run.logged.sites.tolist() == [sites] * 5
+    run = invented_run(None, lambda trial: {"by_site": sites}, sizes=[10], algorithms=["pam"])
+    assert run.logged.by_site.tolist() == [sites] * 5
     file = run.folder / "sites/2.json.gz"
     for content in (gzip.compress(b'{"lines": {"key": ["many"]}}'), b"not packed"):
         file.write_bytes(content)

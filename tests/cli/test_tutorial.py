@@ -37,7 +37,7 @@ def recorded_machine(root, simulate):
         if name == "hasty":
             seconds = nearest.seconds * (n / nearest.n) * (k / 3)
             loops = {"norm": Site(20 * n * k, 0.5)}
-            return {"seconds": seconds, "peak_bytes": 40 * n * k, "sites": {"loops": loops}}
+            return {"seconds": seconds, "peak_bytes": 40 * n * k, "by_site": {"loops": loops}}
         seconds = nearest.seconds * (n / nearest.n) ** 2 * (3 / k)
         return {"seconds": seconds, "peak_bytes": 40 * (n // k) ** 2 + 40 * n * k}
 

@@ -2,14 +2,14 @@
 
 from typing import Literal, NamedTuple
 
-from medbench.bench.schema import Cell
+from medbench.bench.schema import Cell, Direction
 
 Witness = Literal[
     "loops",  # how often each loop of machine code ran, under Valgrind
     "calls",  # the instructions under each call that the user's own compiled code makes
     "lines",  # how often each line of Python ran
     "bytes",  # the most memory that each line of Python held
-    "located",  # what a `Search` found, under its key
+    "located",  # what a `Search` found, under its label
 ]
 NO_VALGRIND = "Valgrind is not installed"  # one cause in a row's `count_unknown`
 TIME, MEMORY = "time", "memory"  # the keys of a search for the line that takes the most of it
@@ -38,5 +38,11 @@ class Search(NamedTuple):
     """A request for the line of Python behind a cost that outgrows a claim."""
 
     key: str  # of a loop, or TIME or MEMORY
+    label: str  # under which its result is stored
     smaller: Cell  # with which the trial's own cell is compared
     allowed: float  # the factor by which the claim lets a cost grow from that cell to the trial's
+
+
+def search_label(key: str, direction: Direction, degree: float) -> str:
+    """A line that outgrows one claim may keep to another."""
+    return f"{key}, above the power {degree:g} of {' '.join(direction)}"

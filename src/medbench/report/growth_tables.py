@@ -2,7 +2,7 @@
 
 import math
 
-from medbench.bench.judging.curves import Curve, span_of
+from medbench.bench.judging.curves import Curve
 from medbench.bench.judging.evidence import steepest_term
 from medbench.bench.judging.fits import Fit, crossings, find
 from medbench.bench.judging.grid import largest_shared
@@ -27,7 +27,7 @@ def orders_found(run: StoredRun, name: str) -> TextTable:
             if curve.measure != "instructions":  # its sites are those of the time
                 part = f"{curve.measured.title} in {curve.direction[0]}{who and f' for {who}'}"
                 notes.append(f"The steepest part of {part} is {term.site.place}.")
-        span = span_of(curve.direction, curve.rows)
+        span = curve.fitted_span
         rows.append(
             [who, curve.measured.title, order, text.exponent(curve.growth), span, curve.held]
         )

@@ -38,7 +38,7 @@ def judged(order, sizes=None, noise=0.02, counted_to=np.inf, cross=False, **meas
         row = {"status": "ok", "seconds": 1} | {name: of(*at) for name, of in measures.items()}
         row["seconds"] *= rng.lognormal(0, noise)
         if n <= counted_to and witnesses:
-            row["sites"] = {
+            row["by_site"] = {
                 witness: {"a": Site(of(*at), 0.01, "mine.py:3 in mine")}
                 if of(*at) > 0
                 else {"b": Site(1, 0)}
@@ -83,9 +83,10 @@ def test_timings(order, nanoseconds, verdict, cause):
         ("Θ(nk)", lambda n, k, d: n + k * k, "refuted"),
         ("Θ(nd)", lambda n, k, d: n + 100 * d, "refuted"),
         ("O(n + d)", lambda n, k, d: n * d, "refuted"),
+        ("O(nd)", lambda n, k, d: n * d * (n if d >= 16 else 1), "refuted"),  # a change of method
     ],
 )
-def test_a_sum_is_judged_where_its_terms_cross(order, operations, verdict):
+def test_an_order_is_judged_wherever_it_could_fail(order, operations, verdict):
     assert judged(order, operations=operations).verdict == verdict
 
 
@@ -143,6 +144,7 @@ def test_lines_of_python_refute_but_do_not_vouch_for_native_code():
     ("seconds", "runs", "verdict"),
     [
         (lambda n, *_: NS * n * max(1, n / 2048), lambda n, *_: n, "refuted"),
+        (lambda n, *_: NS * n * (1 + (n > 2048) * n / 1.2e6), lambda n, *_: n, "inconclusive"),
         (lambda n, *_: NS * (min(n, 2048) ** 2 + 50 * n), lambda n, *_: n * n, "supported"),
     ],
 )
@@ -217,7 +219,7 @@ def in_steps(*slopes):
 
 def names_no_line_by_noise():
     lines = [{"a": Site(seconds, 1, "mine.py:3 in mine")} for seconds in (1, 2.1)]
-    return line_of_total(Search("time", None, 2), lines) is None
+    return line_of_total(Search("time", "", None, 2), lines) is None
 
 
 def calls_out_a_bend():

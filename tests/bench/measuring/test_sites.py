@@ -14,7 +14,8 @@ import pytest
 import medbench
 from medbench.bench.measuring import timing
 from medbench.bench.measuring.callgrind import has_valgrind
-from medbench.bench.measuring.lines import bytes_by_line, runs_by_line
+from medbench.bench.measuring.line_memory import FRAMES, bytes_by_line
+from medbench.bench.measuring.lines import runs_by_line
 from medbench.bench.measuring.memory import tracing
 from medbench.bench.sites import Search, Site
 from medbench.bench.workers.locating import line_of_loop, line_of_total
@@ -60,18 +61,19 @@ def test_recursion_makes_no_new_sites():
     assert len(runs_by_line(lambda: down(50), [])) == 2
 
 
-def test_a_line_holds_what_it_keeps_and_not_what_another_frees():
+def test_a_pile_belongs_to_the_line_that_made_it_and_not_to_a_temporary_beside_it():
     def call():
         kept = []
         for _ in range(100):
-            kept.append(bytearray(10_000))
             scratch = bytearray(50_000)
+            kept.append(bytearray(10_000))
             del scratch
 
-    with tracing():
-        held = by_line(bytes_by_line(call, []))
-    assert held[place(call, "append"), ""] == pytest.approx(1_000_000, rel=0.05)
-    assert held[place(call, "scratch ="), ""] == pytest.approx(50_000, rel=0.05)
+    with tracing(FRAMES):
+        sites = bytes_by_line(call, []).values()
+    for text, most in (("append", 1_000_000), ("scratch =", 50_000)):
+        own = [site.value for site in sites if site.line == place(call, text)]
+        assert max(own) == pytest.approx(most, rel=0.05)
 
 
 def counting(excesses, outside=0, drifting=0):
@@ -84,7 +86,7 @@ def counting(excesses, outside=0, drifting=0):
         larger = sum(2000 + excesses[name] for name in kept) + outside - drifting * len(calls)
         return ({"loop": Site(1000 * len(kept), 1)}, {"loop": Site(larger, 1)}), lines
 
-    found = line_of_loop(Search("loop", None, 2), count)
+    found = line_of_loop(Search("loop", "", None, 2), count)
     return found and found.line
 
 
@@ -98,7 +100,7 @@ def test_no_line_is_named_by_a_guess():
     assert counting(innocent, outside=100) is None
     assert counting(innocent, outside=100, drifting=10) is None
     linear = [{"a": Site(seconds, 0.9), "b": Site(seconds**2 / 99, 0.01)} for seconds in (1, 2)]
-    assert line_of_total(Search("time", None, 2), linear) is None
+    assert line_of_total(Search("time", "", None, 2), linear) is None
 
 
 def test_a_joined_threads_wait_for_a_processor_is_seen(monkeypatch):

@@ -136,7 +136,7 @@ def test_the_forecast_of_listed_sizes_follows_the_curve(simulate):
 
 
 def loop(runs):
-    return {"sites": {"loops": {"a": Site(runs, 0.001, under="copy in libc")}}}
+    return {"by_site": {"loops": {"a": Site(runs, 0.001, under="copy in libc")}}}
 
 
 def test_a_plain_quadratic_is_refuted_within_a_budget_of_ten(audit):
@@ -183,3 +183,17 @@ def test_timings_without_power_name_the_budget_that_would_give_it(audit):
 def test_a_verdict_says_which_variables_were_held(audit):
     result = audit(lambda n, **_: 1e-7 * n, words, time="O(n)")
     assert "length = 8, alphabet = 26, held throughout" in repr(result)
+
+
+def test_several_algorithms_end_when_their_sizes_do(simulate, tmp_path):
+    simulation = simulate(lambda trial: {"seconds": 1e-6 * trial.at.size})
+    run = medbench.run(None, tmp_path, algorithms=["pam", "clara"], sizes="auto", largest_size=256)
+    assert len(run.trials) == 2 * 5 * 5
+    assert simulation.now < 1
+
+
+def test_a_method_that_changes_once_another_variable_is_large_is_seen(audit):
+    def seconds(v, e):
+        return 1e-9 * v * e * (v if e > 16 else 1)
+
+    assert audit(seconds, graph, time="O(v e)").verdict == "refuted"

@@ -59,7 +59,7 @@ def test_what_was_understood_is_spelt_out_and_reads_back(text, understood):
     ("text", "directions"),
     [
         ("O(nk)", "n nk"),
-        ("O(nd)", "n d"),
+        ("O(nd)", "n d nd"),
         ("O(n + d)", "n d nd"),
         ("O(n + k^2)", "n nk nnk"),
         ("O(n^2 + k)", "n nk"),
@@ -94,6 +94,9 @@ def test_keeping_to_an_order_along_its_directions_is_keeping_to_it_everywhere():
         ("linear", "write it like"),
         ("O(n^3/2)", r"write \^\(3/2\) for that power"),
         ("O(n3/2)", r"write \^\(3/2\) for that power"),
+        ("O(n³/2)", r"write \^\(3/2\) for that power"),
+        ("O(n^1,5)", "',' is out of place"),
+        ("O(k - n)", "what it subtracts outgrows the rest"),
         ("O(n 2)", r"write \^2 for a power"),
         ("O(n/kd)", "brackets round what it divides by"),
         ("O(√nk)", "brackets round what the root is of"),
@@ -132,7 +135,11 @@ def test_variables_may_have_any_name(text, variables, degrees):
 
 
 def test_the_first_variable_is_judged_even_if_it_is_not_named():
-    assert parse("O(length)", named("n", "length", "depth")).directions == [("n",), ("length",)]
+    assert parse("O(length)", named("n", "length", "depth")).directions == [
+        ("n",),
+        ("length",),
+        ("n", "length"),
+    ]
 
 
 def test_a_mistyped_name_is_quoted_whole():

@@ -6,7 +6,7 @@ import pandas as pd
 
 from medbench.bench.sites import NO_VALGRIND
 from medbench.bench.study.model import DEFAULT_BUDGET, Study
-from medbench.bench.study.sizing import LISTED, OUT_OF_TIME
+from medbench.bench.study.sizing import LISTED, OTHERS_OUT_OF_TIME, OUT_OF_TIME
 
 FURTHER = 8  # times the largest size: one more tail
 LONGER = 3  # times the budget: one more round of automatic sizes
@@ -23,12 +23,13 @@ def advice(study: Study, rows: pd.DataFrame, endings: Mapping[str, list[str]]) -
         remedy = "--sizes auto"
     elif experiment.largest_size and 2 * largest > experiment.largest_size:
         remedy = f"--largest-size {FURTHER * experiment.largest_size}"
-    elif OUT_OF_TIME in endings.get(name, [OUT_OF_TIME]):
+    elif {OUT_OF_TIME, OTHERS_OUT_OF_TIME} & set(endings[name]):
         remedy = f"--budget {LONGER * (experiment.budget or DEFAULT_BUDGET):.0f}"
     else:
-        yield f"no flag would settle it: the sizes ended because {endings[name][0]}"
         remedy = ""
     if NO_VALGRIND in set(uncounted):
         remedy = f"installing Valgrind, or {remedy}" if remedy else "installing Valgrind"
     if remedy:
         yield f"to settle it, try {remedy}"
+    else:
+        yield f"a larger budget would not help, since {endings[name][0]}"

@@ -1,6 +1,5 @@
 """Pick out the rows along which some variables grow, with the other axes held."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -11,6 +10,7 @@ from medbench.bench.judging import thresholds
 from medbench.bench.judging.grid import measured, mixed_machines
 from medbench.bench.judging.growth import Growth, growth_of
 from medbench.bench.judging.levels import levels_of
+from medbench.bench.judging.slopes import ROUNDING
 from medbench.bench.schema import FEWEST_SIZES, Direction, Measure, Schema, lead_of, steps_along
 
 Case = tuple[object, ...]  # an experiment, and the levels of the axes that a claim does not name
@@ -58,6 +58,10 @@ class Curve:
         return replace(growth, low=max(growth.low, min(shown, growth.exponent)))
 
     @property
+    def fitted_span(self) -> str:
+        return span_of(self.direction, self.rows[self.sizes >= self.growth.fitted_from])
+
+    @property
     def held(self) -> str:
         """Such as "k = 3"."""
         others = self.schema.other_axes(*self.direction)
@@ -81,30 +85,31 @@ def span_of(direction: Direction, rows: pd.DataFrame) -> str:
 
 def paths(
     schema: Schema, rows: pd.DataFrame, direction: Direction, free: tuple[str, ...]
-) -> dict[Case, pd.DataFrame]:
-    """Of those that differ only in the `free` variables, the fullest."""
+) -> dict[Case, list[pd.DataFrame]]:
+    """A case has those that differ only in the `free` variables, the fullest first."""
     steps = steps_along(direction, rows)
     held = [rows[axis] for axis in schema.other_axes(*direction)]
     for name in set(direction) - {lead_of(direction)}:
         held.append(np.log(rows[name] / steps ** direction.count(name)).round(2))
-    best: dict[Case, tuple[tuple[float, ...], pd.DataFrame]] = {}
+    found: list[tuple[tuple[float, ...], Case, pd.DataFrame]] = []
     for places in steps.groupby([rows.experiment, *held]).indices.values():
         own = steps.to_numpy()[places]
-        count = len(np.unique(own))
-        if count >= FEWEST_SIZES and own.max() >= 0.99 * thresholds.LEAST_SPAN * own.min():
+        count, span = len(np.unique(own)), np.log(own.max() / own.min())
+        if count >= FEWEST_SIZES and span + ROUNDING >= np.log(thresholds.LEAST_SPAN):
             part = rows.iloc[places]
             first = part.iloc[0]
             case = tuple(first[["experiment", *schema.other_axes(*free, *direction)]])
             # A term shows best at a large size, and with the other variables small.
             others = first[schema.other_axes(schema.size, *direction)]
-            merit = (count, part[schema.size].max(), *-others)
-            if case not in best or merit > best[case][0]:
-                best[case] = merit, part
-    return {case: part for case, (_, part) in best.items()}
+            found.append(((-count, -part[schema.size].max(), *others), case, part))
+    by_case: dict[Case, list[pd.DataFrame]] = {}
+    for _, case, part in sorted(found, key=lambda each: each[0]):
+        by_case.setdefault(case, []).append(part)
+    return by_case
 
 
 def curves_of(
     schema: Schema, rows: pd.DataFrame, measure: str, direction: Direction, free: tuple[str, ...]
-) -> Iterator[tuple[Case, Curve]]:
-    for case, part in paths(schema, measured(schema, rows, measure), direction, free).items():
-        yield case, Curve(schema, direction, measure, part)
+) -> dict[Case, list[Curve]]:
+    found = paths(schema, measured(schema, rows, measure), direction, free)
+    return {case: [Curve(schema, direction, measure, p) for p in found[case]] for case in found}

@@ -67,6 +67,7 @@ class Term(NamedTuple):
 class Evidence:
     total: Curve
     tallies: tuple[Tally, ...]
+    beside: tuple["Evidence", ...] = ()  # the same, at other values of the claim's other variables
 
     def terms_above(self, degree: float, formula: Formula) -> list[Term]:
         """Those that outgrow a formula of this degree, and were not seen to stop."""
@@ -118,15 +119,21 @@ def evidence_along(
     """For each case. `count` names a measure that counts the same work as a time."""
     tallies: dict[Case, list[Tally]] = {}
     for witness in WITNESSES.get(measure, ()):
-        having = rows[[isinstance(sites, dict) and witness in sites for sites in rows.sites]]
-        for case, part in paths(schema, having, direction, free).items() if len(having) else ():
+        having = rows[[isinstance(sites, dict) and witness in sites for sites in rows.by_site]]
+        for case, (part, *_) in (
+            paths(schema, having, direction, free).items() if len(having) else ()
+        ):
             tallies.setdefault(case, []).append(_of_sites(witness, part, direction))
     if count and not set(direction) & set(schema.measures[count].blind_to):
-        for case, curve in curves_of(schema, rows, count, direction, free):
+        for case, (curve, *_) in curves_of(schema, rows, count, direction, free).items():
             tallies.setdefault(case, []).append(_of_total(curve))
-    for case, curve in curves_of(schema, rows, measure, direction, free):
-        own = [] if curve.measured.nature == "time" else [_of_total(curve)]
-        yield Evidence(curve, (*tallies.get(case, []), *own))
+    for case, (curve, *others) in curves_of(schema, rows, measure, direction, free).items():
+        beside = tuple(Evidence(each, _own_tally(each)) for each in others)
+        yield Evidence(curve, (*tallies.get(case, []), *_own_tally(curve)), beside)
+
+
+def _own_tally(curve: Curve) -> tuple[Tally, ...]:
+    return () if curve.measured.nature == "time" else (_of_total(curve),)
 
 
 def steepest_term(evidence: Evidence) -> Term | None:
@@ -140,7 +147,7 @@ def steepest_term(evidence: Evidence) -> Term | None:
 def _of_sites(witness: Witness, rows: pd.DataFrame, direction: Direction) -> Tally:
     sizes, firsts = np.unique(steps_along(direction, rows), return_index=True)
     cells = rows.iloc[firsts]
-    by_cell: list[dict[str, Site]] = [sites[witness] for sites in cells.sites]
+    by_cell: list[dict[str, Site]] = [sites[witness] for sites in cells.by_site]
     values = [[each[key].value if key in each else 0 for each in by_cell] for key in by_cell[-1]]
     return Tally(witness, cells, sizes, by_cell[-1], np.array(values, float))
 

@@ -83,6 +83,8 @@ def largest_shared(rows: pd.DataFrame, size: str) -> int | None:
 def omissions(grid: pd.DataFrame, size: str) -> pd.DataFrame:
     """The trials that gave no measurement or lack one, gathered by cause."""
     lacks = (grid.status != "ok") | grid.reason.notna()
-    failed = grid[lacks & grid.is_leap.isna()].fillna({"reason": ""})  # a leap is meant to fail
+    failed = grid[lacks & grid.leap_outcome.isna()].fillna(
+        {"reason": ""}
+    )  # a leap is meant to fail
     groups = failed.groupby(["experiment", "algorithm", "status", "reason"], sort=False)[size]
     return groups.agg(trials="size", smallest="min", largest="max").reset_index()

@@ -89,7 +89,7 @@ def growth_of(
         high, notes = np.inf, (*notes, "a fixed cost may hide faster growth; add larger sizes")
     if nature != "time":
         degree = np.floor(exponent + thresholds.MARGIN)
-        for term in outgrowing(sizes, levels[None], sizes**degree, busy=0):
+        for term in outgrowing(sizes, levels[None], (sizes / sizes[-1]) ** degree, busy=0):
             if term.is_sure and degree + term.excess > high + thresholds.MARGIN:
                 high = degree + term.high
                 power = degree + term.excess
@@ -134,7 +134,9 @@ def _longest_power(sizes: np.ndarray, levels: np.ndarray, fixed: float) -> Growt
             chosen = start, fit, miss
     assert chosen
     start, fit, miss = chosen
-    start, exponent = start and first + start, float(fit.slope)
+    exponent = float(fit.slope)
+    if start:  # otherwise the fixed cost fits the plateau too
+        start += first
     scale = float(np.exp(np.clip(fit.height - exponent * x[-1], -700, 700)))
     notes: tuple[str, ...] = ()
     if miss > thresholds.POOR_FIT:
@@ -142,7 +144,14 @@ def _longest_power(sizes: np.ndarray, levels: np.ndarray, fixed: float) -> Growt
     elif start:
         notes = (f"a single power fits only the sizes from {sizes[start]:,.10g}",)
     return Growth(
-        *(exponent, exponent, exponent, fixed, scale, bool(notes), notes), float(sizes[start])
+        exponent,
+        low=exponent,
+        high=exponent,
+        overhead=fixed,
+        scale=scale,
+        poor_fit=bool(notes),
+        notes=notes,
+        fitted_from=float(sizes[start]),
     )
 
 

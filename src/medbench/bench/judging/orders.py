@@ -22,18 +22,24 @@ def judge_order(
     """`count` names a measure that counts the same work as a time."""
     for name in order.subtracted - {schema.size}:
         rows = rows[rows[schema.size] >= thresholds.LEAST_SPAN * rows[name]]
-    parts: list[Judged] = []
-    unseen: list[Direction] = []
-    waiting = order.directions
-    for direction in waiting:
-        found = list(evidence_along(schema, rows, measure, count, direction, order.variables))
-        parts += [_judge(order, each, _spare(order, each.total, rows)) for each in found]
-        if not found and (alone := order.stand_ins(direction)):
-            waiting += [each for each in alone if each not in waiting]
-        elif not found:
-            unseen.append(direction)
+    judged: dict[Direction, list[Judged]] = {}
+
+    def along(direction: Direction) -> list[Judged]:
+        if direction not in judged:
+            found = evidence_along(schema, rows, measure, count, direction, order.variables)
+            judged[direction] = [_judge_case(order, each, rows) for each in found]
+        return judged[direction]
+
+    unseen = []
+    for direction in order.directions:
+        alone = order.stand_ins(direction)
+        if set(alone) <= set(order.directions) and alone:  # they give the power, and this looks on
+            judged[direction] = [part for part in along(direction) if part.ground != "no power"]
+        elif not along(direction):
+            unseen += [each for each in alone or [direction] if not along(each)]
+    parts = [part for each in judged.values() for part in each]
     parts.sort(key=_gravity)
-    finding = Finding("inconclusive", parts=tuple(parts), unseen=tuple(unseen))
+    finding = Finding("inconclusive", parts=tuple(parts), unseen=tuple(dict.fromkeys(unseen)))
     if parts:
         worst = parts[0]
         verdict = "inconclusive" if unseen and worst.verdict == "supported" else worst.verdict
@@ -42,11 +48,18 @@ def judge_order(
     return replace(finding, notes=tuple(reasons.of_order(schema, order, measure, finding)))
 
 
-def _judge(order: Order, evidence: Evidence, spare: float) -> Judged:
+def _judge_case(order: Order, evidence: Evidence, rows: pd.DataFrame) -> Judged:
+    """By its fullest curve, unless another outgrows the order."""
+    fullest = _judge(order, evidence, rows)
+    others = (_judge(order, each, rows) for each in evidence.beside if fullest.ground != "outgrows")
+    return next((part for part in others if part.ground == "outgrows"), fullest)
+
+
+def _judge(order: Order, evidence: Evidence, rows: pd.DataFrame) -> Judged:
     sides = []
     if order.bounds_above:
         above = _at_most(order, evidence)
-        if above.verdict == "refuted" and _at_most(order, evidence, spare).verdict != "refuted":
+        if above.verdict == "refuted" and (spare := _spare(order, evidence.total, rows)):
             above = _at_most(order, evidence, spare)
         if above.verdict == "refuted" and _passes_explain(order, evidence):
             above = replace(above, verdict="inconclusive", ground="passes")
@@ -113,13 +126,17 @@ def _keeps_below(evidence: Evidence, degree: float, limit: float, units: float) 
     None could if the whole call costs less than the cheapest `units` do.
     """
     total, growth = evidence.total, evidence.total.growth
+    sizes, levels = total.levels
     nature, latest = total.measured.nature, max(growth.exponent, growth.last_slope)
     if nature == "time" and evidence.has_counted("loops", total.measured.counted_by):
         # Counts saw the work. Time need only show no change of method at the sizes beyond.
-        has_power, is_within = True, latest <= limit + thresholds.MARGIN
+        # A step in unit cost may add to its slope, once that is passing: a new term's only rises.
+        before, last = np.diff(np.log(levels[-3:])) / np.diff(np.log(sizes[-3:]))
+        is_rising = last > before and growth.last_slope > limit
+        has_power, is_within = True, latest <= limit + thresholds.MARGIN and not is_rising
     else:
         is_exact = nature == "count" or evidence.has_counted("bytes")
-        has_power = is_exact or thresholds.CHEAPEST[nature] * units >= total.levels[1][-1]
+        has_power = is_exact or thresholds.CHEAPEST[nature] * units >= levels[-1]
         is_within = (growth.high if np.isfinite(growth.high) else latest) <= limit
     if has_power and is_within:
         return Judged("supported", "keeps to it", evidence, degree)
@@ -152,7 +169,9 @@ def _spare(order: Order, curve: Curve, rows: pd.DataFrame) -> float:
         return 0.0
     size, at_top = (schema.size,), rows[rows[variable] == curve.rows[variable].max()]
     for candidates in (at_top, rows):
-        for _, in_size in curves_of(schema, candidates, curve.measure, size, order.variables):
+        for in_size, *_ in curves_of(
+            schema, candidates, curve.measure, size, order.variables
+        ).values():
             return max(0.0, round(order.degree(size) - in_size.growth.exponent))
     return 0.0
 

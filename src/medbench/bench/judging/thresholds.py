@@ -1,4 +1,4 @@
-"""Every number that a verdict on growth depends on, with its derivation.
+"""Every number by which rows are judged for growth, with its derivation.
 
 The only other is `FEWEST_SIZES`, in the schema: a line through three sizes has one degree of
 freedom left, which cannot tell a bend from noise.
@@ -42,9 +42,9 @@ CHEAPEST = {"time": 2.5e-11, "memory": 1 / 16}
 # The least seconds for one turn of a loop: a cycle, and no processor runs at 10 GHz.
 LOOP_TURN = 1e-10
 
-# How many times a site must run for each unit of the formula before it refutes. Code that keeps
-# to the formula may go from never to once a unit along any curve, as collisions do while a hash
-# table fills. Twice cannot be reached so.
+# How many times a site must run for each unit of the formula before it refutes. A branch that is
+# taken at most once a unit may go from never to always along any curve, as collisions do while a
+# hash table fills, and it never reaches twice.
 BUSY_SITE = 2
 
 # The sizes at which sites must be counted to vouch that no term hides. A vector loop takes 32

@@ -154,7 +154,7 @@ def _rows_at(
         f"the algorithm {name} is left out at {size} = "
         f"{', '.join(f'{at:,}' for at in sorted(set(part[size])))}: "
         f"{part.sort_values(size).reason.iloc[0]}"
-        for name, part in failed[failed.is_leap.isna()].groupby("algorithm")
+        for name, part in failed[failed.leap_outcome.isna()].groupby("algorithm")
     ]
     if rows.algorithm.nunique() < len(set(names)):
         raise Undecidable("; ".join(notes))
@@ -206,9 +206,11 @@ def _qualified(
         where = f"up to {schema.size} = {unknown[schema.size].max():,}"
         notes += (f"memory is left out {where}: {unknown.memory_unknown.iloc[0]}",)
     if verdict == "refuted":
-        for _, leap in failed[failed.is_leap.notna()][:1].iterrows():
-            notes += (f"a leap to {schema.describe(leap)} found no end to it: {leap.reason}",)
-    failed = failed[failed.is_leap.isna()]
+        for _, leap in failed[failed.leap_outcome == "cut off"][:1].iterrows():
+            notes += (
+                f"no cap on that growth was found: at {schema.describe(leap)}, {leap.reason}",
+            )
+    failed = failed[failed.leap_outcome.isna()]
     has_ceiling = claim.formula.bounds_above if claim.formula else claim.ceiling < math.inf
     is_largest = failed[schema.size] >= good[schema.size].max()
     hit_a_limit = (failed.status == "timeout") | failed.out_of_memory.eq(True)

@@ -102,9 +102,9 @@ class Heap:
 
 
 @contextmanager
-def tracing() -> Iterator[None]:
+def tracing(frames: int = 1) -> Iterator[None]:
     """It must begin before the input is made, or resizing the input would count as new memory."""
-    tracemalloc.start()
+    tracemalloc.start(frames)
     try:
         yield
     finally:

@@ -8,7 +8,7 @@ from time import perf_counter
 from typing import Any
 
 from medbench.bench import fingerprints
-from medbench.bench.measuring import callgrind, lines, memory, timing
+from medbench.bench.measuring import callgrind, line_memory, lines, memory, timing
 from medbench.bench.measuring.runner import ContenderFault, Purpose, Runner
 from medbench.bench.measuring.task import LOADING, PREPARING, Stage, Task
 from medbench.bench.measuring.timing import Call, Lap, significant
@@ -19,7 +19,7 @@ from medbench.bench.study.contender import Contender
 
 METERS = {
     "lines": lines.runs_by_line,
-    "bytes": lines.bytes_by_line,
+    "bytes": line_memory.bytes_by_line,
     TIME: lines.seconds_by_line,
     MEMORY: lines.resident_by_line,
 }
@@ -103,7 +103,7 @@ class Session:
         """The sites that one of `METERS` finds, under its name."""
         runner = self._runner_of(task)
         self._warm_up(runner, task)
-        tracing = memory.tracing() if meter == "bytes" else nullcontext()
+        tracing = memory.tracing(line_memory.FRAMES) if meter == "bytes" else nullcontext()
         with tracing, self._prepared(runner, task, "lines") as call:
             self._announce(Stage("tracing its lines", task.timeout))
             return {meter: METERS[meter](call, runner.source_files())}

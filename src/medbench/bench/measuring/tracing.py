@@ -3,7 +3,7 @@
 import sys
 import threading
 from collections import Counter
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Mapping
 from pathlib import Path
 from types import CodeType, FrameType
 from typing import Any
@@ -13,7 +13,7 @@ from medbench.bench.sites import Site
 from medbench.bench.study.contender import STANDARD_LIBRARY, is_users_file
 from medbench.files import PACKAGE
 
-Line = tuple[CodeType, int]
+CodeLine = tuple[CodeType, int]
 Tracer = Any  # a function for sys.settrace, or None
 OUR_FILES = f"{PACKAGE}/"
 
@@ -21,10 +21,10 @@ OUR_FILES = f"{PACKAGE}/"
 class Scope:
     """A function, as it is reached through certain lines of the user's own."""
 
-    def __init__(self, code: CodeType, callers: tuple[Line, ...], is_own: bool) -> None:
+    def __init__(self, code: CodeType, callers: tuple[CodeLine, ...], is_own: bool) -> None:
         self.code, self.callers, self.is_own = code, callers, is_own
 
-    def own_lines(self, number: int) -> tuple[Line, ...]:
+    def own_lines(self, number: int) -> tuple[CodeLine, ...]:
         """The outermost first. Recursion adds none, so that a place is the same at any depth."""
         line = self.code, number
         if not self.is_own:
@@ -86,7 +86,7 @@ def _trace(
     tracer_for: Callable[[Scope], Tracer],
     into_libraries: bool,
 ) -> None:
-    tracers: dict[tuple[CodeType, tuple[Line, ...]], Tracer] = {}
+    tracers: dict[tuple[CodeType, tuple[CodeLine, ...]], Tracer] = {}
     ownership: dict[str, bool] = {}
 
     def on_call(frame: FrameType, *_: object) -> Tracer:
@@ -133,7 +133,7 @@ def key_of(site: Site) -> str:
     return f"{site.under}|{site.line}|{site.callers}"
 
 
-def _name(line: Line, is_own: bool) -> str:
+def _name(line: CodeLine, is_own: bool) -> str:
     """A library's file is named with its package. A comprehension is its function's."""
     code, number = line
     path = Path(code.co_filename)
@@ -144,3 +144,14 @@ def _name(line: Line, is_own: bool) -> str:
         file = path.relative_to(STANDARD_LIBRARY).as_posix()
     functions = [name for name in code.co_qualname.split(".") if not name.startswith("<")]
     return f"{file}:{number} in {functions[-1] if functions else code.co_name}"
+
+
+def sites_of(values: Mapping[Place, float], total: float) -> dict[str, Site]:
+    sites: dict[str, Site] = {}
+    for place, value in list(values.items()):  # a thread may still be adding to them
+        if value > 0 and total > 0:
+            key = key_of(site := site_at(place))
+            if key in sites:  # a comprehension shares its line
+                value += sites[key].value
+            sites[key] = site._replace(value=value, share=min(1, value / total))
+    return sites

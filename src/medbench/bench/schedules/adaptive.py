@@ -19,7 +19,7 @@ from medbench.bench.schedules.ladders import Ladder, Ladders
 from medbench.bench.schedules.measured_cells import Probe
 from medbench.bench.schedules.schedule import Clock, Schedule
 from medbench.bench.schema import Direction, Row, lead_of
-from medbench.bench.study.sizing import OUT_OF_TIME
+from medbench.bench.study.sizing import OTHERS_OUT_OF_TIME, OUT_OF_TIME
 from medbench.bench.workers.executor import SteppingExecutor
 
 # Shares of a curve's budget, for one trial:
@@ -78,8 +78,14 @@ class AdaptiveSchedule(Schedule):
         return 1 - left / self._budget.whole, words
 
     def endings(self) -> dict[str, list[str]]:
-        otherwise = "every claim was settled" if self._agenda.is_done else OUT_OF_TIME
+        def is_held_up_by_time(along: Along) -> bool:
+            ladders = [*self._open_ladders("time", along), *self._open_ladders("memory", along)]
+            return not all(map(self._climber.obstacle, ladders))
+
+        otherwise = OUT_OF_TIME if is_held_up_by_time("size") else "no larger size was needed"
         endings = [self._climber.obstacle(ladder) or otherwise for ladder in self._size_ladders]
+        if is_held_up_by_time("sides") and OUT_OF_TIME not in endings:
+            endings.append(OTHERS_OUT_OF_TIME)
         return {self._name: list(dict.fromkeys(endings))}
 
     def run(self) -> Iterator[Row]:
@@ -87,7 +93,8 @@ class AdaptiveSchedule(Schedule):
         while not self._agenda.is_done:
             before = len(self._measured.rows)
             is_last = (
-                self._limit >= self._budget.left and self._round >= self._experiment.replicates
+                self._limit >= min(self._budget.left, self._budget.of_one)
+                and self._round >= self._experiment.replicates
             )
             for phase in self._phases():
                 for row in phase:

@@ -108,5 +108,5 @@ class Climber:
         )
         replicate = len(self.measured.at(algorithm, step.cell))
         row = self._executor.measure(Trial(self._name, algorithm, step.cell, replicate), allowance)
-        self.measured.add(row := row | {"probe": probe})
+        self.measured.add(row := row | {"trial_probe": probe})
         return row

@@ -6,6 +6,7 @@ a size where it could not finish if the growth went on. If it does finish, the m
 
 import math
 from collections.abc import Callable, Iterator
+from functools import partial
 
 import numpy as np
 
@@ -16,7 +17,7 @@ from medbench.bench.schedules.climbing import Climber, Step
 from medbench.bench.schedules.ladders import Ladder, Ladders
 from medbench.bench.schedules.measured_cells import PROBES, Probe
 from medbench.bench.schema import Cell, Row, steps_along
-from medbench.bench.sites import MEMORY, TIME, Search
+from medbench.bench.sites import MEMORY, TIME, Search, search_label
 
 # Shares of a curve's budget:
 LEAP = 1 / 5  # for the call of a leap. A cap on the work is seen if the capped call is shorter.
@@ -65,7 +66,9 @@ class Follower:
     def _search(self, part: Judged, ladder: Ladder) -> Iterator[Row]:
         """For the line of its most telling loop, and failing that for the line of its total."""
         own = (row for row in self._measured.rows if row["algorithm"] == ladder.algorithm)
-        done = {row["searched"] for row in own if row.get("searched")}
+        label = partial(search_label, direction=part.direction, degree=part.degree)
+        labels = (row["line_search"] for row in own if row.get("line_search"))
+        done = {each.removesuffix(label("")) for each in labels if each.endswith(label(""))}
         loop = next((term for term in part.terms if term.tally.witness == "loops"), None)
         total = part.evidence.total
         key: str = total.measured.nature
@@ -80,7 +83,7 @@ class Follower:
         cost = self._measured.cost(ladder, larger, "time")
         if 3 * cost < self._budget.left:
             growth = steps_along(ladder.direction, larger) / steps_along(ladder.direction, smaller)
-            search = Search(key, smaller, growth**part.degree)
+            search = Search(key, label(key), smaller, growth**part.degree)
             within = min(SEARCH * self._budget.of_one + 2 * cost, self._budget.left - cost)
             yield self._climber.trial(Step(cost, ladder, larger), search=search, searching=within)
 
@@ -96,9 +99,9 @@ class Follower:
             yield self._climber.trial(step._replace(cell=below))  # for the latest slope
 
     def _has_leapt(self, ladder: Ladder) -> bool:
-        """And fallen short, so that the growth is known to go on."""
+        """And been cut off, so that the growth is known to go on."""
         rows = (row for at in ladder.cells for row in self._measured.at(ladder.algorithm, at))
-        return any(row.get("is_leap") and row["status"] != "ok" for row in rows)
+        return any(row.get("leap_outcome") == "cut off" for row in rows)
 
     def _leap_seconds(self, part: Judged) -> float:
         """If it finishes, there must be time for half the size too, and for their memory."""

@@ -1,5 +1,7 @@
 """What an experiment with automatic sizes has measured so far, and what that forecasts."""
 
+from itertools import pairwise
+from statistics import geometric_mean
 from typing import Literal
 
 from medbench.bench.schedules.ladders import Ladder
@@ -20,7 +22,7 @@ SLOWDOWNS: dict[Probe, float] = {"time": 0, "memory": 5, "bytes": 5, "lines": 5,
 def has_result(row: Row, probe: Probe) -> bool:
     if probe == "memory":
         return row.get("peak_bytes") is not None or bool(row.get("memory_unknown"))
-    return probe == "time" or probe in (row.get("sites") or {})
+    return probe == "time" or probe in (row.get("by_site") or {})
 
 
 class MeasuredCells:
@@ -37,7 +39,7 @@ class MeasuredCells:
 
     def at(self, algorithm: str, cell: Cell, probe: Probe = "time") -> list[Row]:
         rows = self._by_cell.get((algorithm, cell), [])
-        return [row for row in rows if probe in ("time", row.get("probe"))]
+        return [row for row in rows if probe in ("time", row.get("trial_probe"))]
 
     def cell_of(self, in_grid: Row) -> Cell:
         """For a row of a grid, in which an axis that is not set reads 0."""
@@ -92,10 +94,13 @@ class MeasuredCells:
 
     def _below(self, ladder: Ladder, cell: Cell, column: str) -> list[float]:
         cells = [at for at in self.climbed(ladder) if ladder.is_below(at, cell)]
-        return [self.least(ladder.algorithm, at, column) for at in cells[-2:]]
+        return [self.least(ladder.algorithm, at, column) for at in cells[-3:]]
 
     @staticmethod
     def _next(values: list[float]) -> float:
-        if len(values) < 2 or values[0] <= 0:
-            return LEAST_GROWTH * values[-1] if values else 0.0
-        return values[1] * min(max(LEAST_GROWTH, values[1] / values[0]), MOST_GROWTH)
+        """It grows as in its last step, or as in the last two if that one was a jump."""
+        ratios = [after / before for before, after in pairwise(values) if before > 0]
+        growth = ratios[-1] if ratios else LEAST_GROWTH
+        if growth > MOST_GROWTH:
+            growth = geometric_mean([max(ratio, LEAST_GROWTH) for ratio in ratios])
+        return values[-1] * min(max(LEAST_GROWTH, growth), MOST_GROWTH) if values else 0.0

@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
-from typing import Annotated, Any, NotRequired
+from typing import Annotated, Any, Literal, NotRequired
 
 import pandas as pd
 from pydantic import ConfigDict, Field, TypeAdapter, ValidationError
@@ -30,10 +30,10 @@ LOGGED = {
     "out_of_memory": bool,
     "memory_unknown": str,
     "count_unknown": str,
-    "probe": str,  # what automatic sizes wanted of the trial, besides its time
-    "is_leap": bool,
-    "searched": str,  # the key of the trial's `Search`
-    "sites": Annotated[int, Field(ge=0)],  # the number of their file; once read, the sites
+    "trial_probe": str,  # what automatic sizes wanted of the trial, besides its time
+    "leap_outcome": Literal["finished", "cut off", "failed"],  # failed: for some other reason
+    "line_search": str,  # the label of the trial's `Search`
+    "by_site": Annotated[int, Field(ge=0)],  # the number of their file; once read, the sites
 } | dict.fromkeys(COSTS, Amount)
 
 
@@ -77,8 +77,8 @@ def read_chunks(folder: Path, study: Study) -> Iterator[list[Row]]:
                 _row(line, study, checker, f"{path} is damaged at line {at}") for at, line in chunk
             ]
             for row in rows:
-                if "sites" in row:
-                    row["sites"] = read_sites(folder, row["sites"])
+                if "by_site" in row:
+                    row["by_site"] = read_sites(folder, row["by_site"])
             yield rows
 
 

@@ -31,9 +31,9 @@ class Recorder:
     def append(self, row: Row) -> None:
         row = {name: value for name, value in row.items() if value is not None}
         self._count += 1
-        if "sites" in row:  # first, so that a row never lacks its file
-            write_sites(self.before.folder, self._count, row["sites"])
-            row["sites"] = self._count
+        if "by_site" in row:  # first, so that a row never lacks its file
+            write_sites(self.before.folder, self._count, row["by_site"])
+            row["by_site"] = self._count
         line = json.dumps(row, separators=(",", ":")).encode() + b"\n"
         while line:
             line = line[self._log.write(line) :]

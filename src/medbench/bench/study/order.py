@@ -10,7 +10,7 @@ import numpy as np
 
 from medbench.bench.schema import Direction, Schema
 
-Term = Mapping[str, float]  # the power of each variable, and of each "log variable"
+Product = Mapping[str, float]  # the power of each variable, and of each "log variable"
 LOG = "log "
 STEEPEST = 3  # doublings of one variable in a step; more leave too few steps to measure
 SUPERSCRIPTS = "⁰¹²³⁴⁵⁶⁷⁸⁹"
@@ -19,7 +19,7 @@ SUPERSCRIPTS = "⁰¹²³⁴⁵⁶⁷⁸⁹"
 @dataclass(frozen=True)
 class Order:
     text: str
-    terms: tuple[Term, ...]
+    terms: tuple[Product, ...]
     bounds_below: bool
     bounds_above: bool
     variables: tuple[str, ...]  # in which it is judged
@@ -44,11 +44,12 @@ class Order:
 
     @property
     def directions(self) -> list[Direction]:
-        """If code keeps to it along these, then it does wherever the variables grow.
+        """A sum of powers that keeps to it along these does so wherever the variables grow.
 
         They are each variable alone, and each pair where two terms are equal: n + k² and nk agree
         in n alone and at k = n, but not at k = √n. A lower bound can also fail between any two
-        variables, as nd does for n + d. k grows only with n, since k² is within O(nk).
+        variables, as nd does for n + d. k grows only with n, since k² is within O(nk). Last,
+        all grow together, for code that changes its method in n once another variable is large.
         """
         found: list[Direction] = [(name,) for name in self.variables]
         for u, v in combinations(self.variables, 2):
@@ -57,6 +58,7 @@ class Order:
             apart = max(between.count(name) * self.degree((name,)) for name in between)
             if self.bounds_below and self.degree(between) > apart:
                 found.append(between)
+        found.append(self.variables)
         return list(dict.fromkeys(filter(self._is_possible, map(self._with_size, found))))
 
     def stand_ins(self, direction: Direction) -> list[Direction]:
@@ -100,14 +102,14 @@ class Order:
     def logs(self, direction: Direction, at: Any) -> Any:
         """The logarithmic factors of the term that leads in this direction."""
 
-        def powers(term: Term) -> list[float]:
+        def powers(term: Product) -> list[float]:
             return [sum(term.get(prefix + name, 0) for name in direction) for prefix in ("", LOG)]
 
         leading = max(self.terms, key=powers)
         return _value({key: leading[key] for key in leading if key.startswith(LOG)}, at)
 
 
-def _value(term: Term, at: Any) -> Any:
+def _value(term: Product, at: Any) -> Any:
     product = 1.0
     for key, power in term.items():
         base = at[key.removeprefix(LOG)] * 1.0
@@ -115,7 +117,7 @@ def _value(term: Term, at: Any) -> Any:
     return product
 
 
-def _written(term: Term, variables: list[str]) -> str:
+def _written(term: Product, variables: list[str]) -> str:
     def product(sign: int) -> list[str]:
         factors = []
         for key in (*variables, *(LOG + name for name in variables)):

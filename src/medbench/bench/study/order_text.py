@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from medbench.bench.schema import Schema
-from medbench.bench.study.order import LOG, SUPERSCRIPTS, Order, Term
+from medbench.bench.study.order import LOG, SUPERSCRIPTS, Order, Product
 from medbench.errors import InputError
 
 BOUNDS = {"o": (False, True), "θ": (True, True), "theta": (True, True)}
@@ -30,7 +30,7 @@ class _Token(NamedTuple):
 def parse(text: str, schema: Schema, judges_size: bool = True) -> Order:
     """With `judges_size` the size is judged even if it is not named."""
     variables = schema.variables
-    spelt = re.sub(f"[{SUPERSCRIPTS}]+", lambda found: f"^({found[0].translate(DIGITS)})", text)
+    spelt = re.sub(f"[{SUPERSCRIPTS}]+", lambda found: f"^{found[0].translate(DIGITS)} ", text)
     spelt = re.sub(r"\\(cdot|times)", "*", spelt).replace("**", "^").translate(SPELLINGS)
     head = re.fullmatch(r"\s*(O|Θ|θ|Ω|(?i:theta|omega))\s*(\(.*\))\s*", spelt, re.DOTALL)
     try:
@@ -72,8 +72,8 @@ def _tokens(text: str, variables: Sequence[str]) -> list[_Token]:
     return tokens
 
 
-def _times(left: list[Term], right: list[Term]) -> list[Term]:
-    products: list[Term] = []
+def _times(left: list[Product], right: list[Product]) -> list[Product]:
+    products: list[Product] = []
     for one in left:
         for other in right:
             powers: Any = Counter(one)
@@ -83,7 +83,7 @@ def _times(left: list[Term], right: list[Term]) -> list[Term]:
     return products
 
 
-def _raised(terms: list[Term], power: float) -> list[Term]:
+def _raised(terms: list[Product], power: float) -> list[Product]:
     """(a + b)^p is within a constant of a^p + b^p."""
     if power < 0 and len(terms) > 1:
         raise InputError("it cannot divide by a sum")
@@ -114,17 +114,19 @@ class _Parser:
                 f"{self._next!r} is out of place" if self._next else "a bracket is not closed"
             )
 
-    def sum(self) -> list[Term]:
-        terms = self._product()
-        while sign := self._take("+", "-", ","):
+    def sum(self, *further_signs: str) -> list[Product]:
+        terms, size = self._product(), self._variables[0]
+        while sign := self._take("+", "-", *further_signs):
             following = self._product()
             if sign == "-":
+                if max(t.get(size, 0) for t in following) > max(t.get(size, 0) for t in terms):
+                    raise InputError("what it subtracts outgrows the rest")
                 self.subtracted |= {key.removeprefix(LOG) for term in following for key in term}
             else:
                 terms += [term for term in following if term not in terms]
         return terms
 
-    def _product(self) -> list[Term]:
+    def _product(self) -> list[Product]:
         terms = self._power()
         while self._next not in ("+", "-", ",", ")", ""):
             sign = self._take("*", "/")
@@ -135,7 +137,7 @@ class _Parser:
                 raise InputError("put brackets round what it divides by")
         return terms
 
-    def _power(self) -> list[Term]:
+    def _power(self) -> list[Product]:
         """Text from a PDF loses its raised digits, so "n2" is n²."""
         base = self._atom()
         is_raised = self._tokens[-1].is_joined and self._next[0].isdecimal()
@@ -147,7 +149,11 @@ class _Parser:
         if bracketed:
             power /= self._number() if self._take("/") else 1
             self.expect(")")
-        elif self._next == "/" and (below := self._tokens[-2].text)[:1].isdecimal():
+        elif (
+            self._next == "/"
+            and (below := self._tokens[-2].text).isdecimal()
+            and power != int(below)
+        ):
             raise InputError(
                 f"write ^({power:g}/{below}) for that power, or leave out the constant /{below}"
             )
@@ -158,7 +164,7 @@ class _Parser:
             raise InputError(f"an exponent must be a number above 0, up to {HIGHEST_DEGREE}")
         return float(self._tokens.pop().text)
 
-    def _logarithm(self) -> list[Term]:
+    def _logarithm(self) -> list[Product]:
         """In "log nk" the space shows that it is of both. In "lognk" nothing does."""
         power = self._exponent() if self._take("^") else 1
         if self._next == "(":
@@ -170,10 +176,10 @@ class _Parser:
                     raise InputError("put brackets round what the logarithm is of")
                 argument = _times(argument, self._power())
         named = {key for term in argument for key in term}
-        logs: list[Term] = [{LOG + name: power} for name in self._variables if name in named]
+        logs: list[Product] = [{LOG + name: power} for name in self._variables if name in named]
         return logs or [{}]
 
-    def _atom(self) -> list[Term]:
+    def _atom(self) -> list[Product]:
         token = self._tokens.pop().text
         if token in self._variables:
             return [{token: 1}]
@@ -183,11 +189,16 @@ class _Parser:
             terms = self.sum()
             self.expect(")")
             return terms
-        if token in ("sqrt", "max"):  # the larger of two is within a constant of their sum
+        if token == "max":  # the larger of two is within a constant of their sum
+            self.expect("(")
+            terms = self.sum(",")
+            self.expect(")")
+            return terms
+        if token == "sqrt":
             is_bracketed, argument = self._next == "(", self._atom()
             if not is_bracketed and self._variable_is_joined:
                 raise InputError("put brackets round what the root is of")
-            return _raised(argument, 0.5 if token == "sqrt" else 1)
+            return _raised(argument, 0.5)
         if FUNCTION.fullmatch(token):
             return self._logarithm()
         if not token.isidentifier():

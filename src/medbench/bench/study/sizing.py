@@ -6,7 +6,9 @@ from typing import NamedTuple
 from medbench.bench.schema import FEWEST_SIZES
 
 FEWEST_REPLICATES = 3
-OUT_OF_TIME = "the next size would not fit in the budget"  # one reason for automatic sizes to end
+# Two of the reasons for automatic sizes to end:
+OUT_OF_TIME = "the next size would not fit in the budget"
+OTHERS_OUT_OF_TIME = "another variable's next value would not fit in the budget"
 
 
 class Sizing(NamedTuple):

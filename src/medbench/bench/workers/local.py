@@ -1,6 +1,7 @@
 """Run trials on this machine, one at a time."""
 
 import math
+import re
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from functools import partial
@@ -80,7 +81,7 @@ class LocalExecutor(SteppingExecutor):
             )
             row = self.measure(trial, allowance)
             if trial.replicate:  # one set of sites for each cell is enough
-                row.pop("sites", None)
+                row.pop("by_site", None)
             yield {key: row[key] for key in row if key not in COSTS}
 
     def measure(self, trial: Trial, allowance: Allowance) -> Row:
@@ -125,10 +126,16 @@ class LocalExecutor(SteppingExecutor):
         """It is expected to fail, so that is nobody's fault."""
         end = monotonic() + within
         self._warm_up_small(task, within)
-        row = self._timed(trial, task, end - monotonic()) | {"is_leap": True}
+        row = self._timed(trial, task, end - monotonic())
         if row["status"] == "ok":
-            return row
-        return {"status": "skipped", "is_leap": True, "reason": row["reason"]}
+            return row | {"leap_outcome": "finished"}
+        # Only a call that is itself too slow or too large shows that the growth goes on.
+        is_cut_off = re.match(
+            r"the call took|it reached .* during the call|\w*MemoryError", row["reason"]
+        )
+        is_cut_off = is_cut_off or (row["status"] == "skipped" and "memory" in row["reason"])
+        outcome = "cut off" if is_cut_off else "failed"
+        return {"status": "skipped", "leap_outcome": outcome, "reason": row["reason"]}
 
     def _warm_up_small(self, task: Task, within: float) -> bool:
         """A new worker would otherwise warm up at this task's size."""
@@ -155,7 +162,7 @@ class LocalExecutor(SteppingExecutor):
             return {}
         smaller = self._task(trial._replace(at=search.smaller), allowance)
         site = self._profiler.locate(search, (smaller, task), allowance.searching)
-        return {"searched": search.key, "sites": site and {"located": {search.key: site}}}
+        return {"line_search": search.label, "by_site": site and {"located": {search.label: site}}}
 
     def _reference(self, task: Task) -> Row:
         key = task.experiment, task.at, task.input_seed

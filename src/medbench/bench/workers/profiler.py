@@ -42,11 +42,11 @@ class Profiler:
         sites: Row = {}
         if allowance.instructions and runner.is_foreign:
             row = self._instructions(trial, task, allowance.instructions)
-            sites = row.pop("sites", {})
+            sites = row.pop("by_site", {})
         for witness, within in (("lines", allowance.lines), ("bytes", allowance.bytes_by_line)):
             if within and runner.is_foreign and runner.is_in_process:
                 sites |= self._by_line(task, witness, within).values
-        return row | {"sites": {name: found for name, found in sites.items() if found} or None}
+        return row | {"by_site": {name: found for name, found in sites.items() if found} or None}
 
     def locate(self, search: Search, tasks: tuple[Task, Task], within: float) -> Site | None:
         """`tasks` are those of the search's smaller cell, and of the larger."""
@@ -87,7 +87,7 @@ class Profiler:
             why = _why_uncounted(error.failure, task)
             self._uncountable[trial.curve] = trial.at.size, why
             return dict(why)
-        return {"instructions": total, "sites": sites}
+        return {"instructions": total, "by_site": sites}
 
     def _count(self, task: Task, within: float, left_out: set[str] | None = None) -> Row:
         worker, end = self._pool.counter(task.experiment, task.algorithm), monotonic() + within

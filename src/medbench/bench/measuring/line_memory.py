@@ -1,0 +1,88 @@
+"""The memory of each line of Python, in one call: what it takes at once, and what it piles up."""
+
+import tracemalloc
+from collections import Counter
+from collections.abc import Collection
+from itertools import takewhile
+
+from medbench.bench.measuring import tracing
+from medbench.bench.measuring.timing import Call
+from medbench.bench.measuring.tracing import Place, Scope, follow, key_of, site_at, sites_of
+from medbench.bench.sites import Site
+
+FRAMES = 32  # that tracemalloc keeps of each block, to reach the user's line from a library's
+FIRST_PILE, NEXT_PILE = 1024, 4  # bytes, and times the last, at which the blocks are looked at
+
+
+def bytes_by_line(call: Call, own_files: Collection[str]) -> dict[str, Site]:
+    """While tracemalloc is on. No site exceeds the peak, and several may have all of it."""
+    watch = _Watch()
+    follow(call, own_files, watch.on_line, watch.on_return)
+    sites = sites_of(watch.rises, watch.peak)
+    lines = {(s.code.co_filename, at): site_at((s, at)).line for s, at in watch.rises if s.is_own}
+    for snapshot, grown in watch.snapshots:
+        for site, held in _held(snapshot, lines).items():
+            key, held = f"held {key_of(site)}", min(held, grown)  # a resized input is not new
+            if held > (sites[key].value if key in sites else 0):
+                sites[key] = site._replace(value=held, share=min(1, held / watch.peak))
+    return sites
+
+
+class _Watch:
+    """A pile is at its highest when its function returns, so that is when the blocks are listed."""
+
+    def __init__(self) -> None:
+        self.rises: dict[Place, int] = {}  # the most in any one run of a line
+        self.snapshots: list[tuple[tracemalloc.Snapshot, int]] = []  # with the call's bytes then
+        self.peak = 1
+        self._place: Place | None = None
+        self._before = self._grown = 0  # traced as the line began; the call's part of that
+        self._at_entry: dict[Scope, int] = {}
+        self._telling_pile = FIRST_PILE
+
+    def on_line(self, place: Place | None) -> None:
+        self._end_line()
+        if place:
+            self._at_entry.setdefault(place[0], self._grown)
+        self._begin_line(place)
+
+    def on_return(self, caller: Place | None) -> None:
+        self._end_line()
+        if self._place and (scope := self._place[0]).is_own:
+            pile = self._grown - self._at_entry.pop(scope, self._grown)
+            if pile > self._telling_pile or (
+                pile > FIRST_PILE and not caller and not self._is_seen
+            ):
+                self._telling_pile = NEXT_PILE * pile
+                self.snapshots.append((tracemalloc.take_snapshot(), self._grown))
+        self._begin_line(caller)
+
+    @property
+    def _is_seen(self) -> bool:
+        """Whether the blocks were listed with about as much held, as when a generator yields."""
+        return sum(NEXT_PILE * grown > self._grown for _, grown in self.snapshots) > NEXT_PILE
+
+    def _end_line(self) -> None:
+        now, highest = tracemalloc.get_traced_memory()
+        if self._place:
+            rise = highest - self._before
+            self.rises[self._place] = max(self.rises.get(self._place, 0), rise)
+            self.peak = max(self.peak, self._grown + rise)
+            self._grown += now - self._before
+
+    def _begin_line(self, place: Place | None) -> None:
+        self._place = place
+        tracemalloc.reset_peak()
+        self._before = tracemalloc.get_traced_memory()[0]  # so the watch's own growth is left out
+
+
+def _held(snapshot: tracemalloc.Snapshot, lines: dict[tuple[str, int], str]) -> Counter[Site]:
+    """By the user's lines that allocated them. The watch's own blocks are under those lines too."""
+    held: Counter[Site] = Counter()
+    for blocks in snapshot.statistics("traceback"):
+        frames = [(frame.filename, frame.lineno) for frame in reversed(blocks.traceback)]
+        own = list(dict.fromkeys(lines[frame] for frame in frames if frame in lines))
+        inner = takewhile(lambda frame: frame not in lines, frames)
+        if own and not any(file in (__file__, tracing.__file__) for file, _ in inner):
+            held[Site(0, 0, own[0], ", ".join(own[1:]))] += blocks.size
+    return held
