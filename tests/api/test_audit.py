@@ -57,7 +57,7 @@ def test_check_passes_only_a_supported_claim(simulate, tmp_path):
     simulate(lambda trial: {"seconds": 1e-8 * trial.at.size**2})
     medbench.audit("pam", time="O(n^2)", out=tmp_path / "true").check()
     with pytest.raises(
-        AssertionError, match=r"(?s)time O\(n\) is refuted.*against the n\^1 claimed"
+        AssertionError, match=r"(?s)time O\(n\) is refuted.*allows only growth as n\^1"
     ):
         medbench.audit("pam", time="O(n)", out=tmp_path / "false").check()
     with pytest.raises(AssertionError, match="nothing was claimed"):

@@ -67,9 +67,9 @@ def load(problem: Problem, content: Content, home: Path, flags: Content) -> Stud
     for experiment in content["experiments"].values():
         _declare(problem, content, experiment, home)
     written = problem.study_type.validated(content)
-    for name, claim in written.claims.items():
+    for claim in written.claims.values():
         if claim.unreadable:
-            raise InputError(f"claims.{name}: {claim.unreadable}")
+            raise InputError(claim.unreadable)
     _check_references(written)
     _override(problem, content, written, flags)
     return problem.study_type.validated(content)

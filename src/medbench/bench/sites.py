@@ -12,6 +12,7 @@ Witness = Literal[
     "located",  # what a `Search` found, under its label
 ]
 NO_VALGRIND = "Valgrind is not installed"  # one cause in a row's `count_unknown`
+NO_COUNT = "no count of instructions"  # opens the `reason` of a row if Valgrind failed
 TIME, MEMORY = "time", "memory"  # the keys of a search for the line that takes the most of it
 
 

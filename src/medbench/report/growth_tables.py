@@ -18,11 +18,12 @@ POOR_FIT = "† A single power does not fit every size, as after a cache cliff o
 def orders_found(run: StoredRun, name: str) -> TextTable:
     """For an experiment with automatic sizes."""
     schema, has_several = run.schema, len(run.study.experiments[name].algorithms) > 1
+    has_orders = any(claim.formula for claim in run.study.claims_on(name))  # which name their sites
     rows, notes = [], []
     for algorithm, evidence in run.orders(name):
         curve, who = evidence.total, algorithm if has_several else ""
         order = _order(curve)
-        if term := steepest_term(evidence):
+        if not has_orders and (term := steepest_term(evidence)):
             order += f", and a part as {_power(curve.direction[0], term.exponent)}"
             if curve.measure != "instructions":  # its sites are those of the time
                 part = f"{curve.measured.title} in {curve.direction[0]}{who and f' for {who}'}"
@@ -38,13 +39,13 @@ def orders_found(run: StoredRun, name: str) -> TextTable:
 
 
 def _order(curve: Curve) -> str:
-    """Unless the bounds come near a whole power on either side of it."""
-    growth = curve.growth
-    power = _nearest(growth.exponent)
-    below, above = math.ceil(power - 1), math.floor(power + 1)
-    if (power and growth.low <= below + MARGIN) or growth.high >= above - MARGIN:
+    """The nearest half power, and any whole one that the bounds come within the margin of."""
+    growth, variable = curve.growth, curve.direction[0]
+    if growth.high == math.inf:
         return "unclear"
-    return _power(curve.direction[0], power)
+    wholes = range(math.ceil(growth.low - MARGIN), math.floor(growth.high + MARGIN) + 1)
+    powers = {_nearest(each) for each in (growth.exponent, *wholes)}
+    return " to ".join(dict.fromkeys(_power(variable, end) for end in (min(powers), max(powers))))
 
 
 def _nearest(exponent: float) -> float:

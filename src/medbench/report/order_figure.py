@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 from medbench.bench.judging.curves import name_of
 from medbench.bench.judging.evidence import Tally
 from medbench.bench.judging.finding import Finding, Judged
-from medbench.bench.judging.thresholds import BUSY_SITE
+from medbench.bench.judging.thresholds import BUSY_SITE, MARGIN
 from medbench.bench.schema import FEWEST_SIZES, lead_of
 from medbench.bench.sites import Site
 from medbench.bench.study.order import Order
@@ -48,6 +48,8 @@ def _draw(axes: Axes, order: Order, finding: Finding, part: Judged, width: int) 
     axes.plot(total.rows[lead], every / ratios.min(), "o", color="black", alpha=0.25, mew=0)
     handles = axes.plot(total.cells[lead], ratios / ratios.min(), color="black")
     labels = [f"{total.measured.title}, in all"]
+    if (culprit := finding.culprit) and not culprit.term:
+        labels[0] += plain(f", {culprit.site.share:.0%} of it at {culprit.site.line}")
     for (tally, key, site), (colour, marker) in zip(
         _steepest(order, finding, part), SITE_LOOKS, strict=False
     ):
@@ -55,7 +57,7 @@ def _draw(axes: Axes, order: Order, finding: Finding, part: Judged, width: int) 
         sizes, values = tally.cells[lead][values > 0], values[values > 0]
         handles += axes.plot(sizes, values / values.min(), color=colour, marker=marker)
         label = f"{KINDS[tally.witness]}: {site.place}" if key else tally.witness
-        labels.append(textwrap.shorten(plain(label), width, placeholder=" …"))
+        labels.append(textwrap.fill(plain(label), width, max_lines=3, placeholder=" …"))
     axes.axhline(1, color="#999999", lw=0.8)
     axes.set_ylim(0.7, max(10, 1.3 * axes.dataLim.y1))  # a level curve should look level
     log_axes(axes)
@@ -76,6 +78,8 @@ def _steepest(order: Order, finding: Finding, part: Judged) -> list[tuple[Tally,
         is_busy = ratios[:, -1] >= min(BUSY_SITE, ratios[:, -1].max())
         # The least of its last rises, since a site that has only just begun has one steep rise.
         rises = (ratios[:, 1:] / np.where(ratios > 0, ratios, np.inf)[:, :-1]).min(axis=1)
-        key = list(tally.sites)[int(np.where(is_busy, rises, -1).argmax())]
-        chosen.append((tally, key, tally.sites[key]))
+        rises = np.where(is_busy, rises, 0)
+        if is_own_count or rises.max() > 2**-MARGIN:  # one that falls says nothing of the claim
+            key = list(tally.sites)[int(rises.argmax())]
+            chosen.append((tally, key, tally.sites[key]))
     return chosen

@@ -6,6 +6,7 @@ from time import monotonic
 from typing import Self
 
 from rich import progress
+from rich.table import Column
 
 from medbench.report.console import make_console, say
 from medbench.report.text import plain
@@ -17,10 +18,11 @@ class Progress:
     def __init__(self, visible: bool) -> None:
         self._console = make_console(quiet=not visible)
         self._is_live = visible and (self._console.is_terminal or self._console.is_jupyter)
-        words = progress.TextColumn("{task.description}", markup=False)
-        columns = progress.BarColumn(24), progress.TimeElapsedColumn(), words
+        rest = Column(ratio=1, no_wrap=True)  # a long line is cut, and not the bar or the clock
+        words = progress.TextColumn("{task.description}", markup=False, table_column=rest)
+        columns = progress.BarColumn(12), progress.TimeElapsedColumn(), words
         self._bar = progress.Progress(
-            *columns, console=self._console, transient=True, refresh_per_second=2
+            *columns, console=self._console, transient=True, expand=True, refresh_per_second=2
         )
         self._task = self._bar.add_task(
             "starting; a first run may have kernels to compile", total=None

@@ -17,7 +17,7 @@ def show_results(console: Console, run: StoredRun) -> None:
 
 
 def show_audit(console: Console, run: StoredRun) -> None:
-    """Each paragraph is one line, which the terminal wraps, so that it can be pasted."""
+    """Away from a terminal each paragraph is one line."""
     _show_measurements(console, run)
     for name, finding in run.findings.items():
         words = Text(plain(paragraph(run, name)))
@@ -25,7 +25,7 @@ def show_audit(console: Console, run: StoredRun) -> None:
         words.stylize("bold", 0, opening)
         words.stylize(COLOURS[finding.verdict], opening - len(finding.verdict), opening)
         console.print()
-        console.print(words, soft_wrap=True)
+        console.print(words, soft_wrap=not console.is_terminal)
 
 
 def _show_measurements(console: Console, run: StoredRun) -> None:

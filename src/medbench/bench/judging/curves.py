@@ -94,8 +94,11 @@ def paths(
     found: list[tuple[tuple[float, ...], Case, pd.DataFrame]] = []
     for places in steps.groupby([rows.experiment, *held]).indices.values():
         own = steps.to_numpy()[places]
-        count, span = len(np.unique(own)), np.log(own.max() / own.min())
-        if count >= FEWEST_SIZES and span + ROUNDING >= np.log(thresholds.LEAST_SPAN):
+        count = len(np.unique(own))
+        if (
+            count >= FEWEST_SIZES
+            and (1 + ROUNDING) * own.max() >= thresholds.LEAST_SPAN * own.min()
+        ):
             part = rows.iloc[places]
             first = part.iloc[0]
             case = tuple(first[["experiment", *schema.other_axes(*free, *direction)]])

@@ -137,11 +137,11 @@ def _own_tally(curve: Curve) -> tuple[Tally, ...]:
 
 
 def steepest_term(evidence: Evidence) -> Term | None:
-    """With no claim: a site that surely outgrows the total."""
+    """With no claim: of the sites that surely outgrow the total, the largest with a line."""
     degree, direction = round(2 * evidence.total.growth.exponent) / 2, evidence.total.direction
     terms = evidence.terms_above(degree, lambda at: steps_along(direction, at).to_numpy() ** degree)
     sure = (term for term in terms if term.is_sure and term.key)
-    return max(sure, key=lambda term: (round(2 * term.exponent), term.share), default=None)
+    return max(sure, key=lambda term: (bool(term.site.line), term.share), default=None)
 
 
 def _of_sites(witness: Witness, rows: pd.DataFrame, direction: Direction) -> Tally:

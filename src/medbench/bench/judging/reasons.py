@@ -1,116 +1,131 @@
 """A finding on an order, in words."""
 
+import math
 from collections.abc import Iterator
 
 from medbench.bench.judging import thresholds
 from medbench.bench.judging.curves import Curve, name_of, span_of
 from medbench.bench.judging.evidence import Term
-from medbench.bench.judging.finding import Culprit, Finding, Judged
+from medbench.bench.judging.finding import Finding, Judged
 from medbench.bench.schema import FEWEST_SIZES, Direction, Schema, lead_of
+from medbench.bench.sites import Site
 from medbench.bench.study.order import Order
 
-WHAT_GREW = {  # of a site: the subject of its sentence, and what its share is of
-    "loops": ("the runs of {}", "the instructions"),
-    "calls": ("the instructions under {}", "the instructions"),
-    "lines": ("the runs of {}", "the lines run"),
-    "bytes": ("the memory held by {}", "the peak"),
+WHAT_GREW = {  # at a site: the subject of its sentence, and what its share is of
+    "loops": ("the turns of a loop at {}", "all instructions"),
+    "calls": ("the instructions under {}", "all instructions"),
+    "lines": ("the runs of {}", "all the lines run"),
+    "bytes": ("the memory of {}", "the peak"),
 }
+STEPS = {1: "doubled", 2: "quadrupled", 3: "grew eightfold"}
 
 
 def of_order(schema: Schema, order: Order, measure: str, finding: Finding) -> Iterator[str]:
-    if order.understood != order.text:
+    if small := sorted(order.subtracted - {schema.size}):
+        yield f"the order was read as {order.understood}, for {small[0]} far below {schema.size}"
+    elif order.understood != order.text:
         yield f"the order was read as {order.understood}"
     if finding.verdict == "refuted":
-        yield from _refutation(order, finding.parts[0], finding.culprit)
+        yield from _refutation(order, finding)
     else:
-        for part in finding.parts:
-            yield from _not_refuted(order, part)
+        yield from (_not_refuted(order, part) for part in finding.parts)
         for direction in finding.unseen:
             yield (
                 f"it needs {schema.measures[measure].title} at {FEWEST_SIZES} values of "
                 f"{name_of(direction)}, spanning a factor of {thresholds.LEAST_SPAN}"
             )
+    if finding.verdict == "supported" and order.bounds_above:
+        yield from _sites_counted(finding.parts)
     if finding.parts:
         yield from _held(schema, order, finding.parts[0].evidence.total)
     if finding.verdict == "supported":
-        yield "logarithmic factors are below what this can see"
+        yield "this test cannot detect logarithmic factors"
 
 
-def _refutation(order: Order, part: Judged, culprit: Culprit | None) -> Iterator[str]:
-    total, claimed = part.evidence.total, _power(part.direction, part.degree, "g")
+def _refutation(order: Order, finding: Finding) -> Iterator[str]:
+    part, culprit = finding.parts[0], finding.culprit
+    total, claimed = part.evidence.total, _claimed(part)
     if part.ground == "falls short":
-        yield f"{_grew(total)}, and no part of it as the {claimed} claimed"
+        yield f"{_grew(total)}, and no part of it grew {claimed}, as {order.understood} requires"
         return
+    allowed = (
+        f"{order.understood} allows {'only growth ' + claimed if part.degree else 'no growth'}"
+    )
+    term = culprit.term if culprit else None
     if part.rests_on_total:
-        yield f"{_grew(total)}, against the {claimed} claimed"
+        yield f"{_grew(total)}, but {allowed}"
     else:
-        term = culprit.term if culprit and culprit.term else part.terms[0]
-        power = _power(part.direction, term.exponent)
-        yield f"{_grew(total)}, but a part of it as {power}, against the {claimed} claimed"
-    if culprit and culprit.term:
-        yield _term_grew(culprit.term, culprit.site.place, part.direction)
+        term = term or part.terms[0]
+        yield f"in all, {_grew(total)}"
+        yield f"but a part of it grew {_rate(part.direction, term.exponent)}, and {allowed}"
+    if term:
+        yield _term_grew(term, culprit.site if culprit else term.site, part.direction)
     elif culprit:
         share = f"{_percent(culprit.site.share)} of the {total.measured.title}"
         yield f"the cause is {culprit.site.place}, with {share}"
-    elif not part.rests_on_total:
-        yield _term_grew(part.terms[0], "", part.direction)
-    if culprit and not culprit.where:
-        yield "only that native function is known, and not the line that leads to it"
-    elif not culprit:
+    if not culprit:
         yield "no line was found to be the cause"
+    elif not culprit.where:
+        yield "only that native function is known; for a line, compiled code needs -g"
 
 
-def _not_refuted(order: Order, part: Judged) -> Iterator[str]:
+def _not_refuted(order: Order, part: Judged) -> str:
     total, direction = part.evidence.total, part.direction
-    grew, claimed = _grew(total), _power(direction, part.degree, "g")
+    grew = _grew(total)
+    if part.ground == "keeps to it" and part.terms and not part.rests_on_total:
+        rate = _rate(direction, part.terms[0].exponent)
+        return f"{grew}, and a part of it {rate}, as {order.understood} requires"
     if part.ground == "keeps to it":
-        if part.terms and not part.rests_on_total:
-            power = _power(direction, part.terms[0].exponent)
-            yield f"{grew}, and a part of it as {power}, as {order.understood} requires"
-        else:
-            yield f"{grew}, as {order.understood} allows{_counted(part)}"
-    elif part.ground == "passes":
-        yield f"{grew}, and outgrew {claimed} only in the number of passes; claim it per pass"
-    elif part.ground == "doubtful site":
-        term = part.terms[0]
-        growing = _term_grew(term, term.site.place, direction)
-        yield f"{grew}, and {growing}, which is too unsteady or too faint to be sure of"
-    elif part.ground == "unsteady":
+        is_steeper = total.growth.exponent > part.degree + thresholds.MARGIN
+        if is_steeper and order.bounds_above and total.measured.nature == "time":
+            return (
+                f"{grew}, but its counted work only {_claimed(part)}, as {order.understood} allows"
+            )
+        return f"{grew}, as {order.understood} allows"
+    if part.ground == "passes":
+        return f"{grew}, which is too fast only because its passes grew; claim it per pass"
+    if part.ground == "doubtful site":
+        growing = _term_grew(part.terms[0], part.terms[0].site, direction)
+        return f"{grew}, and {growing}, which is too unsteady or too faint to be sure of"
+    if part.ground == "unsteady":
         low, high = total.growth.low, total.growth.high
-        ends = f"{low:z.1f} to {high:z.1f}" if high < float("inf") else f"{low:z.1f} upwards"
-        yield f"{grew}, but noise and drift allow any exponent from {ends}"
-    else:
-        yield f"{grew}, but at these sizes a higher term could still hide under the rest"
+        ends = f"{low:z.1f} to {high:z.1f}" if high < math.inf else f"{low:z.1f} upwards"
+        return f"{grew}, but noise and drift allow any exponent from {ends}"
+    return f"{grew}, but at these sizes a higher term could still hide under the rest"
 
 
 def _grew(curve: Curve) -> str:
-    growth, direction = curve.growth, curve.direction
-    fitted = curve.rows[curve.sizes >= growth.fitted_from]
-    together = name_of(direction).removeprefix(lead_of(direction))
-    at = f" at {curve.held}" if curve.held else ""
-    power, span = _power(direction, growth.exponent), span_of(direction, fitted)
-    return f"{curve.measured.title} grew as {power}{together and together + ','} over {span}{at}"
+    growth, title = curve.growth, curve.measured.title
+    if growth.predict(growth.fitted_from) < 2 * growth.overhead:
+        title += " beyond a fixed cost"
+    rate, at = _rate(curve.direction, growth.exponent), f" at {curve.held}" if curve.held else ""
+    return f"{title} grew {rate}{_steps(curve.direction)} over {curve.fitted_span}{at}"
 
 
-def _term_grew(term: Term, place: str, direction: Direction) -> str:
+def _term_grew(term: Term, site: Site, direction: Direction) -> str:
     cells, lead = term.tally.cells[term.values > 0], lead_of(direction)
     witness = term.tally.witness
     subject, whole = WHAT_GREW.get(witness, (f"a term in its {witness.replace('_', ' ')}", "them"))
-    if witness == "loops":
-        place = f"a loop {'under' if ':' in place.partition(' ')[0] else 'in'} {place}"
     return (
-        f"{subject.format(place)} grew as {_power(direction, term.exponent)} over "
+        f"{subject.format(site.place)} grew {_rate(direction, term.exponent)} over "
         f"{span_of(direction, cells)}, to {_percent(term.share)} of {whole} at "
         f"{lead} = {cells[lead].max():,}"
     )
 
 
-def _counted(part: Judged) -> str:
-    kinds = {"loops": "loop", "lines": "line", "bytes": "line"}
-    tallies = [each for each in part.evidence.tallies if each.witness in kinds]
-    lead = lead_of(part.direction)
-    reaches = [f"any {kinds[t.witness]} up to {lead} = {t.cells[lead].max():,}" for t in tallies]
-    return f", and nor was it outgrown by {' or '.join(reaches)}" if reaches else ""
+def _sites_counted(parts: tuple[Judged, ...]) -> Iterator[str]:
+    reaches: dict[str, dict[str, int]] = {}  # the largest value of each variable, by kind of site
+    for part in parts:
+        for tally in part.evidence.tallies:
+            if kind := {"loops": "loop", "lines": "line", "bytes": "line"}.get(tally.witness):
+                lead, reach = lead_of(part.direction), reaches.setdefault(kind, {})
+                reach[lead] = max(reach.get(lead, 0), tally.cells[lead].max())
+    checked = [
+        f"{kind} (checked to {', '.join(f'{name} = {at:,}' for name, at in reach.items())})"
+        for kind, reach in reaches.items()
+    ]
+    if checked:
+        yield f"no single {' or '.join(checked)} grew faster than claimed"
 
 
 def _held(schema: Schema, order: Order, curve: Curve) -> Iterator[str]:
@@ -119,16 +134,28 @@ def _held(schema: Schema, order: Order, curve: Curve) -> Iterator[str]:
         yield f"the verdict is for {held}, held throughout"
 
 
-def _power(direction: Direction, exponent: float, style: str = "z.1f") -> str:
-    lead = lead_of(direction)
-    return f"{lead}^{round(exponent / direction.count(lead), 2):{style}}"
+def _claimed(part: Judged) -> str:
+    return _rate(part.direction, part.degree).replace(".0-", "-").removesuffix(".0")
+
+
+def _rate(direction: Direction, exponent: float) -> str:
+    """A power of one variable would mislead where several grow, so there it is a factor."""
+    if len(direction) == 1:
+        return f"as {direction[0]}^{exponent:z.1f}"
+    return f"{2**exponent:.1f}-fold"
+
+
+def _steps(direction: Direction) -> str:
+    if len(direction) == 1:
+        return ""
+    by_pace: dict[int, list[str]] = {}
+    for name in dict.fromkeys(direction):
+        by_pace.setdefault(direction.count(name), []).append(name)
+    moves = (f"{' and '.join(names)} {STEPS[pace]}" for pace, names in by_pace.items())
+    return f" each time that {' and '.join(moves)},"
 
 
 def _percent(share: float) -> str:
-    return (
-        f"{share:.0%}"
-        if share >= 0.0995
-        else f"{100 * share:.2g}%"
-        if share > 1e-5
-        else "under 0.001%"
-    )
+    if share < 1e-5:
+        return "under 0.001%"
+    return f"{float(f'{100 * share:.2g}'):g}%"

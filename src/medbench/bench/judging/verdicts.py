@@ -33,7 +33,7 @@ def findings_of(
             finding = replace(finding, verdict="inconclusive", notes=notes, culprit=None)
         elif finding.verdict == "inconclusive" and (finding.parts or finding.unseen):
             rows = grid[grid.experiment.isin(study.experiments_of(claim)) & (grid.status == "ok")]
-            finding = replace(finding, notes=(*finding.notes, *advice(study, rows, endings)))
+            finding = replace(finding, notes=(*finding.notes, advice(study, rows, endings)))
         findings[name] = finding
     return findings
 
@@ -205,11 +205,17 @@ def _qualified(
     if claim.measured.nature == "memory" and len(unknown := good.dropna(subset="memory_unknown")):
         where = f"up to {schema.size} = {unknown[schema.size].max():,}"
         notes += (f"memory is left out {where}: {unknown.memory_unknown.iloc[0]}",)
+    if (
+        verdict != "refuted"
+        and is_time
+        and claim.formula
+        and len(why := good.count_unknown.dropna())
+    ):
+        further = " further" if good.instructions.notna().any() else ""
+        notes += (f"loops of machine code were not counted{further}: {why.iloc[0]}",)
     if verdict == "refuted":
         for _, leap in failed[failed.leap_outcome == "cut off"][:1].iterrows():
-            notes += (
-                f"no cap on that growth was found: at {schema.describe(leap)}, {leap.reason}",
-            )
+            notes += (f"the growth did not level off: at {schema.describe(leap)}, {leap.reason}",)
     failed = failed[failed.leap_outcome.isna()]
     has_ceiling = claim.formula.bounds_above if claim.formula else claim.ceiling < math.inf
     is_largest = failed[schema.size] >= good[schema.size].max()

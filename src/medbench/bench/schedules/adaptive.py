@@ -9,6 +9,7 @@ import math
 from collections.abc import Iterator
 from typing import Literal
 
+from medbench.bench.judging.finding import Judged
 from medbench.bench.judging.thresholds import COUNTED_SIZES
 from medbench.bench.plan import Plan
 from medbench.bench.schedules.agenda import Agenda
@@ -165,7 +166,7 @@ class AdaptiveSchedule(Schedule):
             ladders = [
                 ladder
                 for ladder in self._size_ladders
-                if self._agenda.directions(ladder.algorithm, probe, is_first_round=True)
+                if self._agenda.directions(ladder.algorithm, probe, all_claimed=True)
             ]
             for row in self._climber.climb(ladders, probe, self._is_within_reach):
                 yield row
@@ -175,7 +176,7 @@ class AdaptiveSchedule(Schedule):
 
     def _prepare_to_count(self, row: Row) -> None:
         is_early = not self._round and row["status"] == "ok"
-        if is_early and self._agenda.directions(row["algorithm"], "loops", is_first_round=True):
+        if is_early and self._agenda.directions(row["algorithm"], "loops", all_claimed=True):
             self._executor.prepare_to_count(self._schema.trial_of(row))
 
     def _settle(self, have_all_looked: bool) -> Iterator[Row]:
@@ -192,14 +193,27 @@ class AdaptiveSchedule(Schedule):
                     break
                 before = len(self._measured.rows)
                 yield from self._follower.follow(algorithm, finding)
+                if len(self._measured.rows) == before and finding.is_outgrown and not finding.where:
+                    yield from self._count_loops_of(algorithm, finding.parts[0])
                 if len(self._measured.rows) == before:
                     self._agenda.settle(algorithm, claim)
                     break
 
-    def _open_ladders(self, probe: Probe, along: Along) -> list[Ladder]:
+    def _count_loops_of(self, algorithm: str, part: Judged) -> Iterator[Row]:
+        """The total has refuted a claim without them, but they may name the line."""
+        if part.evidence.total.measured.nature == "time" and not part.evidence.has_counted("loops"):
+            along: Along = "size" if part.direction == (self._schema.size,) else "sides"
+            ladders = self._open_ladders("loops", along, all_claimed=True)
+            own = [
+                it for it in ladders if (it.algorithm, it.direction) == (algorithm, part.direction)
+            ]
+            yield from self._climber.climb(own, "loops", self._is_worth_counting)
+
+    def _open_ladders(self, probe: Probe, along: Along, all_claimed: bool = False) -> list[Ladder]:
+        """Those that could settle a claim. In the first round, or if asked, all that it names."""
         ladders, agenda = [], self._agenda
         for ladder in (each for each in self._size_ladders if agenda.is_open(each.algorithm)):
-            directions = agenda.directions(ladder.algorithm, probe, not self._round)
+            directions = agenda.directions(ladder.algorithm, probe, all_claimed or not self._round)
             # Whatever the claims, the tables show time and memory at the first sizes.
             is_for_tables = not self._round and probe in ("time", "memory")
             if along == "sides":

@@ -69,8 +69,8 @@ class Agenda:
             "loops": bool(experiment.instructions) and not contender.is_builtin,
         }[probe]
 
-    def directions(self, algorithm: str, probe: Probe, is_first_round: bool) -> list[Direction]:
-        """Along which the probe has work to do. After the first round, only where it is unsure."""
+    def directions(self, algorithm: str, probe: Probe, all_claimed: bool) -> list[Direction]:
+        """Along which the probe could settle something, or else all that the claims name."""
         if not self.can_take(algorithm, probe):
             return []
         size: Direction = (self._size,)
@@ -79,7 +79,7 @@ class Agenda:
             return [size, *swept]
         directions = []
         for claim in (each for each in self._open[algorithm] if _serves(probe, each)):
-            if is_first_round or not claim.formula:
+            if all_claimed or not claim.formula:
                 directions += [size, *swept, *claim.directions]
                 continue
             finding = self.finding(algorithm, claim)

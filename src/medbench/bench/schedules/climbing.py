@@ -82,7 +82,7 @@ class Climber:
             for row in rows:
                 raised = row["status"] == "error" and not row.get("out_of_memory")
                 if row["status"] != "ok" and not (raised and may_be_too_small):
-                    return f"a trial at {size} = {cell.size:,} did not finish"
+                    return f"at {size} = {cell.size:,}, {row['reason']}"
             if self.measured.is_ok(ladder.algorithm, cell):
                 if not (probed := self.measured.at(ladder.algorithm, cell, probe)):
                     return cell

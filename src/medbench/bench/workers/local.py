@@ -21,6 +21,7 @@ from medbench.bench.workers.pool import Pool
 from medbench.bench.workers.profiler import Profiler
 
 GRACE = 5.0  # seconds
+CUT_OFF = re.compile(r"the call took|it reached .* during the call|\w*MemoryError")
 STATUSES: dict[Cause, Status] = {
     "timeout": "timeout",
     "slow start": "timeout",
@@ -130,11 +131,8 @@ class LocalExecutor(SteppingExecutor):
         if row["status"] == "ok":
             return row | {"leap_outcome": "finished"}
         # Only a call that is itself too slow or too large shows that the growth goes on.
-        is_cut_off = re.match(
-            r"the call took|it reached .* during the call|\w*MemoryError", row["reason"]
-        )
-        is_cut_off = is_cut_off or (row["status"] == "skipped" and "memory" in row["reason"])
-        outcome = "cut off" if is_cut_off else "failed"
+        is_too_large = row["status"] == "skipped" and "memory" in row["reason"]
+        outcome = "cut off" if is_too_large or CUT_OFF.match(row["reason"]) else "failed"
         return {"status": "skipped", "leap_outcome": outcome, "reason": row["reason"]}
 
     def _warm_up_small(self, task: Task, within: float) -> bool:
@@ -206,7 +204,7 @@ class LocalExecutor(SteppingExecutor):
 
 def _purpose(allowance: Allowance) -> str:
     if allowance.leap:
-        return f", for up to {allowance.leap:.0f} s, to see if the growth stops"
+        return f", a leap of up to {allowance.leap:.0f} s"
     if allowance.search:
-        return ", looking for the line"
+        return ", seeking the line"
     return ", under Valgrind" if allowance.instructions and has_valgrind() else ""

@@ -11,7 +11,7 @@ from medbench.bench.measuring.callgrind import has_valgrind
 from medbench.bench.measuring.loops import read_dumps
 from medbench.bench.measuring.task import Failure, Reply, Task
 from medbench.bench.schema import Row, Trial
-from medbench.bench.sites import MEMORY, NO_VALGRIND, TIME, Search, Site
+from medbench.bench.sites import MEMORY, NO_COUNT, NO_VALGRIND, TIME, Search, Site
 from medbench.bench.workers import locating
 from medbench.bench.workers.executor import Allowance
 from medbench.bench.workers.failures import row_of
@@ -114,10 +114,10 @@ def _why_uncounted(failure: Failure, task: Task) -> Row:
         return {"count_unknown": failure.reason}
     said = f"{failure.reason}\n{failure.stderr or ''}"
     if re.search(r"unhandled instruction|Unrecognised instruction|Illegal instruction", said):
-        cause = "it uses an instruction that Valgrind lacks, such as one of AVX-512"
+        cause = "it uses an instruction that Valgrind lacks, such as AVX-512's under -march=native"
     elif complaint := re.search(r"valgrind: +(.+)", said):
         cause = f"Valgrind said: {complaint[1]}"
     else:
         cause = f"under Valgrind, {failure.reason}"
     cause = row_of(Failure("contender", cause), task.contender.home)["reason"]
-    return {"count_unknown": cause, "reason": f"no count of instructions: {cause}"}
+    return {"count_unknown": cause, "reason": f"{NO_COUNT}: {cause}"}
