@@ -194,19 +194,6 @@ def test_a_command_and_a_functions_child_are_counted(cli):
 
 
 @needs_valgrind
-@needs_gcc
-def test_loops_name_the_line_of_a_command_that_its_total_refutes(cli, endless):
-    cli.write("join.c", JOIN)
-    subprocess.run(["gcc", "-g", "join.c", "-o", "join"], check=True)
-    # It reports its own time, so that no verdict here depends on the machine's.
-    answer = """echo '{"medoids": [0, 1, 2], "seconds":' $(({n} * {n}))e-13 }"""
-    flags = {"time": "O(n)", "largest_size": 1024, "budget": endless}
-    result = medbench.audit(command=f"./join {{n}} && {answer}", **flags)
-    assert result.run.findings["time"].parts[0].rests_on_total
-    assert result.where == "join.c:9 in main"
-
-
-@needs_valgrind
 def test_a_count_that_fails_leaves_its_reason(cli):
     def shy(values):
         assert "GLIBC_TUNABLES" not in sys.modules["os"].environ, "not here"

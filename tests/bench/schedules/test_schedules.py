@@ -197,3 +197,12 @@ def test_a_method_that_changes_once_another_variable_is_large_is_seen(audit):
         return 1e-9 * v * e * (v if e > 16 else 1)
 
     assert audit(seconds, graph, time="O(v e)").verdict == "refuted"
+
+
+def test_loops_are_counted_for_a_line_even_if_the_total_has_refuted(audit):
+    def compiled(v, e):
+        return {"by_site": {"loops": {"a": Site(v * v, 0.9, "join.c:9 in main")}}}
+
+    result = audit(lambda v, e: 3e-9 * v * v, graph, compiled, time="O(v)")
+    assert result.run.findings["time"].parts[0].rests_on_total
+    assert result.where == "join.c:9 in main"
