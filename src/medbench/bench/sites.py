@@ -9,6 +9,7 @@ Witness = Literal[
     "calls",  # the instructions under each call that the user's own compiled code makes
     "lines",  # how often each line of Python ran
     "bytes",  # the most memory that each line of Python held
+    "time",  # the seconds of each of the user's lines, which say only that it ran
     "located",  # what a `Search` found, under its label
 ]
 NO_VALGRIND = "Valgrind is not installed"  # one cause in a row's `count_unknown`

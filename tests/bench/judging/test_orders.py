@@ -20,7 +20,7 @@ def doublings(first, last):
     return [2**power for power in range(first, last + 1)]
 
 
-def judged(order, sizes=None, noise=0.02, counted_to=np.inf, cross=False, **measures):
+def judged(order, sizes=None, noise=0.02, counted_to=np.inf, cross=False, late_line=0, **measures):
     """The first measure is claimed. Each is a function of n, k and d; so is each of the sites'."""
     rng, axes = np.random.default_rng(0), {"k": doublings(1, 7), "d": doublings(1, 7)}
     experiment = {"algorithms": ["mine.py:mine"], "sizes": sizes or doublings(8, 16)}
@@ -44,6 +44,9 @@ def judged(order, sizes=None, noise=0.02, counted_to=np.inf, cross=False, **meas
                 else {"b": Site(1, 0)}
                 for witness, of in witnesses.items()
             }
+        if late_line:  # the size from which a second line runs
+            ran = [3, 9] if n >= late_line else [3]
+            row["by_site"]["lines"] = {str(at): Site(1, 0, f"mine.py:{at} in mine") for at in ran}
         rows.append(trial.row() | row)
     return judge(study.claims["c"], study, grid_of(study.row_schema, frame_of(study, rows)))
 
@@ -69,7 +72,12 @@ def judged(order, sizes=None, noise=0.02, counted_to=np.inf, cross=False, **meas
         ("O(n)", lambda n, k, d: 1e5 * n, "inconclusive", "could still hide"),
         ("O(n)", lambda n, k, d: n + n * n / 40_000, "inconclusive", "noise and drift"),
         ("O(n)", lambda n, k, d: n * (5 if n > 3000 else 1), "supported", "allows"),
-        ("O(n)", lambda n, k, d: n * (50 if n > 30_000 else 1), "inconclusive", "drift"),
+        (
+            "O(n)",
+            lambda n, k, d: n * (50 if n > 30_000 else 1),
+            "inconclusive",
+            "stopped near n = 32,768",
+        ),
         ("O(1)", lambda n, k, d: 100, "supported", "allows"),
         ("Θ(n log n)", lambda n, k, d: n * np.log(n), "supported", "logarithmic"),
     ],
@@ -137,6 +145,15 @@ def test_random_numbers_of_passes_seldom_leave_doubt_and_never_refute():
         verdicts.append(finding.verdict)
     assert "refuted" not in verdicts
     assert verdicts.count("supported") >= 32
+
+
+def test_loops_do_not_vouch_for_a_line_that_first_ran_beyond_them():
+    def finding(first_size):
+        return judged("O(n)", doublings(4, 12), seconds=slow, loops=slow, late_line=first_size)
+
+    assert finding(16).verdict == "supported"
+    assert finding(4096).verdict == "inconclusive"
+    assert "mine.py:9 in mine first runs" in finding(4096).notes[0]
 
 
 def test_lines_of_python_refute_but_do_not_vouch_for_native_code():

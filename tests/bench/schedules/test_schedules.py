@@ -206,3 +206,26 @@ def test_loops_are_counted_for_a_line_even_if_the_total_has_refuted(audit):
     result = audit(lambda v, e: 3e-9 * v * v, graph, compiled, time="O(v)")
     assert result.run.findings["time"].parts[0].rests_on_total
     assert result.where == "join.c:9 in main"
+
+
+@pytest.mark.parametrize(("order", "wrong"), [("O(v)", "refuted"), ("Θ(v^2)", "supported")])
+def test_work_in_capped_blocks_is_not_taken_for_a_square(audit, order, wrong):
+    def pairs(v):
+        return v * min(v, 16_384)
+
+    result = audit(lambda v, e: 2e-9 * pairs(v), graph, lambda v, e: loop(pairs(v) / 8), time=order)
+    assert result.verdict != wrong, result
+
+
+def test_a_cap_on_the_size_explains_growth_with_another_variable(audit):
+    def seconds(v, e):
+        return 1e-8 * v * e * min(v, 2000)
+
+    assert audit(seconds, graph, time="O(v e)").verdict != "refuted"
+
+
+def test_another_variable_also_reaches_for_a_late_change_of_method(audit):
+    def seconds(v, e):
+        return 2e-9 * v * e * (100 if e > 1000 else 1)
+
+    assert audit(seconds, graph, time="O(v e)").run.trials.e.max() > 1000

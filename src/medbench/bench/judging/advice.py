@@ -6,7 +6,7 @@ import pandas as pd
 
 from medbench.bench.sites import NO_COUNT, NO_VALGRIND
 from medbench.bench.study.model import DEFAULT_BUDGET, Study
-from medbench.bench.study.sizing import LISTED, OTHERS_OUT_OF_TIME, OUT_OF_TIME
+from medbench.bench.study.sizing import LISTED, NOT_NEEDED, OTHERS_OUT_OF_TIME, OUT_OF_TIME
 
 FURTHER = 8  # times the largest size: one more tail
 LONGER = 3  # times the budget: one more round of automatic sizes
@@ -20,7 +20,7 @@ def advice(study: Study, rows: pd.DataFrame, endings: Mapping[str, list[str]]) -
         remedies = ["--sizes auto"]
     elif experiment.largest_size and 2 * largest > experiment.largest_size:
         remedies = [f"--largest-size {FURTHER * experiment.largest_size}"]
-    elif {OUT_OF_TIME, OTHERS_OUT_OF_TIME} & set(endings[name]):
+    elif {OUT_OF_TIME, OTHERS_OUT_OF_TIME, NOT_NEEDED} & set(endings[name]):
         remedies = [f"--budget {LONGER * (experiment.budget or DEFAULT_BUDGET):.0f}"]
     else:
         remedies = [f"other inputs ({endings[name][0]})"]

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -11,7 +12,7 @@ from medbench.bench.judging import thresholds
 from medbench.bench.judging.curves import Case, Curve, curves_of, paths
 from medbench.bench.judging.terms import outgrowing
 from medbench.bench.schema import Direction, Schema, steps_along
-from medbench.bench.sites import Site, Witness
+from medbench.bench.sites import TIME, Site, Witness
 
 WITNESSES: dict[str, tuple[Witness, ...]] = {  # the sites that speak for each measure
     "seconds": ("lines", "loops", "calls"),
@@ -92,6 +93,27 @@ class Evidence:
         """Whether any of these saw enough sizes for a higher term to show."""
         counted = (len(each.sizes) for each in self.tallies if each.witness in witnesses)
         return max(counted, default=0) >= thresholds.COUNTED_SIZES
+
+    @property
+    def has_counted_the_work(self) -> bool:
+        """For a time. Counts speak only for the code that ran while they were taken."""
+        has_loops = self.has_counted("loops") and not self.uncounted_lines
+        return has_loops or self.has_counted(self.total.measured.counted_by)
+
+    @cached_property
+    def uncounted_lines(self) -> list[str]:
+        """The user's lines that ran at some size, but not early enough for loops to show growth."""
+        loops = next((each for each in self.tallies if each.witness == "loops"), None)
+        early: set[str] = set()
+        later: dict[str, None] = {}
+        for size, sites in zip(self.total.sizes, self.total.rows.by_site, strict=True):
+            if loops and isinstance(sites, dict):
+                ran = [it.line for name in ("lines", TIME) for it in sites.get(name, {}).values()]
+                if size <= loops.sizes[-2]:
+                    early.update(ran)
+                else:
+                    later |= dict.fromkeys(ran)
+        return [line for line in later if line not in early] if early else []
 
     def per_pass(self, passes: str) -> "Evidence":
         rows, columns = (

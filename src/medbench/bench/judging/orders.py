@@ -22,6 +22,21 @@ def judge_order(
     """`count` names a measure that counts the same work as a time."""
     for name in order.subtracted - {schema.size}:
         rows = rows[rows[schema.size] >= thresholds.LEAST_SPAN * rows[name]]
+    finding = _judge_rows(schema, order, measure, rows, count)
+    stops: dict[str, float] = {}
+    if finding.verdict != "supported" or order.bounds_below:
+        stops = _where_growth_stopped(order, finding.parts)
+    if stops:  # the smaller sizes show another method, whatever their witnesses say
+        later = rows[(rows[list(stops)] >= pd.Series(stops)).all(axis=1)]
+        finding = _judge_rows(schema, order, measure, later, count)
+    if finding.is_outgrown:
+        finding = replace(finding, culprit=culprit_of(finding.parts[0], rows))
+    return replace(finding, notes=tuple(reasons.of_order(order, measure, finding, stops)))
+
+
+def _judge_rows(
+    schema: Schema, order: Order, measure: str, rows: pd.DataFrame, count: str | None
+) -> Finding:
     judged: dict[Direction, list[Judged]] = {}
 
     def along(direction: Direction) -> list[Judged]:
@@ -40,12 +55,26 @@ def judge_order(
     parts = [part for each in judged.values() for part in each]
     parts.sort(key=_gravity)
     finding = Finding("inconclusive", parts=tuple(parts), unseen=tuple(dict.fromkeys(unseen)))
-    if parts:
-        worst = parts[0]
-        verdict = "inconclusive" if unseen and worst.verdict == "supported" else worst.verdict
-        culprit = culprit_of(worst, rows) if worst.ground == "outgrows" else None
-        finding = replace(finding, verdict=verdict, interval=_interval(worst), culprit=culprit)
-    return replace(finding, notes=tuple(reasons.of_order(schema, order, measure, finding)))
+    if not parts:
+        return finding
+    verdict = "inconclusive" if unseen and parts[0].verdict == "supported" else parts[0].verdict
+    return replace(finding, verdict=verdict, interval=_interval(parts[0]))
+
+
+def _where_growth_stopped(order: Order, parts: tuple[Judged, ...]) -> dict[str, float]:
+    """For each variable in which the total rose by more than drift, and then levelled off."""
+    stops = {}
+    for total in (part.evidence.total for part in parts if len(part.direction) == 1):
+        (sizes, levels), degree = total.levels, order.degree(total.direction)
+        if order.bounds_below:  # then it is a stop at the next order down that matters
+            degree -= 1
+        since = max(total.growth.last_slope, degree) + thresholds.MARGIN
+        excess = np.log(levels) - since * np.log(sizes)
+        rises = excess - np.minimum.accumulate(excess)
+        top = int(rises.argmax())
+        if top < len(sizes) - 1 and rises[top] > np.log(thresholds.DRIFT["time"]):
+            stops[total.direction[0]] = float(sizes[top])
+    return stops
 
 
 def _judge_case(order: Order, evidence: Evidence, rows: pd.DataFrame) -> Judged:
@@ -88,7 +117,9 @@ def _at_most(order: Order, evidence: Evidence, spare: float = 0) -> Judged:
     top = total.cells.iloc[-1]
     next_term = order.powers(top) * min(top[name] for name in total.direction)
     # A term one power higher, with the share s, raises the last slope by −log₂(1 − s/2).
-    unexplained = min(max(total.growth.high - degree, thresholds.LOWER_TERMS), 1)
+    # Lower terms may have taken as much from that slope as its bound allows for.
+    slack = thresholds.LOWER_TERMS
+    unexplained = min(max(total.growth.high - degree, slack) + slack, 1)
     largest_share = 2 * (1 - 2**-unexplained)
     return _keeps_below(evidence, degree, ceiling + thresholds.MARGIN, next_term / largest_share)
 
@@ -128,7 +159,7 @@ def _keeps_below(evidence: Evidence, degree: float, limit: float, units: float) 
     total, growth = evidence.total, evidence.total.growth
     sizes, levels = total.levels
     nature, latest = total.measured.nature, max(growth.exponent, growth.last_slope)
-    if nature == "time" and evidence.has_counted("loops", total.measured.counted_by):
+    if nature == "time" and evidence.has_counted_the_work:
         # Counts saw the work. Time need only show no change of method at the sizes beyond.
         # A step in unit cost may add to its slope, once that is passing: a new term's only rises.
         before, last = np.diff(np.log(levels[-3:])) / np.diff(np.log(sizes[-3:]))

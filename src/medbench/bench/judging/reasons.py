@@ -20,11 +20,17 @@ WHAT_GREW = {  # at a site: the subject of its sentence, and what its share is o
 STEPS = {1: "doubled", 2: "quadrupled", 3: "grew eightfold"}
 
 
-def of_order(schema: Schema, order: Order, measure: str, finding: Finding) -> Iterator[str]:
+def of_order(
+    order: Order, measure: str, finding: Finding, stops: dict[str, float]
+) -> Iterator[str]:
+    """`stops` has the values of variables below which rows were left out."""
+    schema = order.schema
     if small := sorted(order.subtracted - {schema.size}):
         yield f"the order was read as {order.understood}, for {small[0]} far below {schema.size}"
     elif order.understood != order.text:
         yield f"the order was read as {order.understood}"
+    for name, at in stops.items():
+        yield f"steeper growth stopped near {name} = {at:,.0f}, so it is judged from there"
     if finding.verdict == "refuted":
         yield from _refutation(order, finding)
     else:
@@ -91,6 +97,8 @@ def _not_refuted(order: Order, part: Judged) -> str:
         low, high = total.growth.low, total.growth.high
         ends = f"{low:z.1f} to {high:z.1f}" if high < math.inf else f"{low:z.1f} upwards"
         return f"{grew}, but noise and drift allow any exponent from {ends}"
+    if uncounted := part.evidence.uncounted_lines:
+        return f"{grew}, but {uncounted[0]} first runs at sizes whose loops were not counted"
     return f"{grew}, but at these sizes a higher term could still hide under the rest"
 
 

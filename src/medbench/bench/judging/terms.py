@@ -14,6 +14,8 @@ from medbench.bench.judging import thresholds
 from medbench.bench.judging.slopes import bounds
 from medbench.bench.schema import FEWEST_SIZES
 
+RIVAL = 2 * thresholds.MARGIN  # the excess of the nearest rival order
+
 
 class Outgrowth(NamedTuple):
     curve: int  # its place among the curves
@@ -31,6 +33,7 @@ def outgrowing(
     if len(sizes) < FEWEST_SIZES:
         return []
     x, found = np.log(sizes), dict[int, Outgrowth]()
+    steep = dict(_gaining(x, values / formula))  # those too noisy or too new to be sure of
     degree = np.log(formula[-1] / formula[-2]) / (x[-1] - x[-2])
     for order, (at, ratios) in enumerate(_differences(x, values, formula)):
         logs = np.log(np.where(ratios > 0, ratios, np.nan))
@@ -44,8 +47,11 @@ def outgrowing(
             # A later difference is the purer measure of a term.
             if term.is_sure or not (curve in found and found[curve].is_sure):
                 found[curve] = term
-    for curve, latest in _doubtful(x, values / formula):
+        for curve in np.flatnonzero(bounds(at, logs, thresholds.MISS_CHANCE).low > RIVAL).tolist():
+            steep[curve] = float(excess[curve])
+    for curve, latest in steep.items():
         if curve not in found and values[curve, -1] >= busy:
+            latest = min(latest, 1)  # a new site starts steeply
             found[curve] = Outgrowth(curve, latest, -np.inf, np.inf, values[curve, -1], False)
     return list(found.values())
 
@@ -63,15 +69,14 @@ def _differences(
         yield (middles[1:] + middles[:-1]) / 2, np.diff(first) / np.diff(middles)
 
 
-def _doubtful(x: np.ndarray, ratios: np.ndarray) -> Iterator[tuple[int, float]]:
-    """Curves too noisy or too new to be sure of, that grow at least as the nearest rival order.
+def _gaining(x: np.ndarray, ratios: np.ndarray) -> Iterator[tuple[int, float]]:
+    """Curves whose last two steps were as steep as the rival's, with the lesser of them.
 
     The ratio of a logarithm, or of code that starts at some size, rises no faster than before.
     """
-    rival, widths = 2 * thresholds.MARGIN, np.diff(x[-3:])
-    logs = np.log(np.where(ratios > 0, ratios, np.nan))
-    slopes, rises = np.diff(logs[:, -3:]) / widths, np.diff(ratios[:, -3:]) / widths
-    is_gaining = (slopes > rival).all(axis=1) & (rises[:, 1] > 2**thresholds.MARGIN * rises[:, 0])
-    is_steep = bounds(x, logs, thresholds.MISS_CHANCE).low > rival
-    for curve in np.flatnonzero(is_gaining | is_steep).tolist():
-        yield curve, min(float(slopes[curve].min()), 1)  # a new site starts steeply
+    widths, latest = np.diff(x[-3:]), ratios[:, -3:]
+    slopes = np.diff(np.log(np.where(latest > 0, latest, np.nan))) / widths
+    rises = np.diff(latest) / widths
+    is_gaining = (slopes > RIVAL).all(axis=1) & (rises[:, 1] > 2**thresholds.MARGIN * rises[:, 0])
+    for curve in np.flatnonzero(is_gaining).tolist():
+        yield curve, float(slopes[curve].min())

@@ -124,9 +124,9 @@ def _caller(frame: FrameType) -> Place | None:
 
 def site_at(place: Place, value: float = 0, share: float = 0) -> Site:
     scope, number = place
-    own = [_name(line, is_own=True) for line in reversed(scope.own_lines(number))]
+    own = list(dict.fromkeys(_name(it, is_own=True) for it in reversed(scope.own_lines(number))))
     under = "" if scope.is_own else _name((scope.code, number), is_own=False)
-    return Site(value, share, "".join(own[:1]), ", ".join(dict.fromkeys(own[1:])), under)
+    return Site(value, share, "".join(own[:1]), ", ".join(own[1:]), under)
 
 
 def key_of(site: Site) -> str:

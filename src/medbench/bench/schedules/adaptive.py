@@ -20,13 +20,14 @@ from medbench.bench.schedules.ladders import Ladder, Ladders
 from medbench.bench.schedules.measured_cells import Probe
 from medbench.bench.schedules.schedule import Clock, Schedule
 from medbench.bench.schema import Direction, Row, lead_of
-from medbench.bench.study.sizing import OTHERS_OUT_OF_TIME, OUT_OF_TIME
+from medbench.bench.study.sizing import NOT_NEEDED, OTHERS_OUT_OF_TIME, OUT_OF_TIME
 from medbench.bench.workers.executor import SteppingExecutor
 
 # Shares of a curve's budget, for one trial:
 FIRST_LIMIT = 1 / 400
 REACH = 1 / 40  # the size goes this far before any support, to see a late change of method
 FAR_REACH, FAR_SIZE = 1 / 10, 2**16  # and up to this size, this far
+SIDE_REACH = 1 / 100  # and any other variable, this far
 FAR_SIZE_FOR_LOOPS = 1024  # by which libraries have begun to use their code for large arrays
 FIRST_COUNTED_SIZE = 2**14  # sites are counted beyond it only if something is in doubt
 BRIEF = 1 / 4000  # for the call at which another variable starts to grow
@@ -83,7 +84,7 @@ class AdaptiveSchedule(Schedule):
             ladders = [*self._open_ladders("time", along), *self._open_ladders("memory", along)]
             return not all(map(self._climber.obstacle, ladders))
 
-        otherwise = OUT_OF_TIME if is_held_up_by_time("size") else "no larger size was needed"
+        otherwise = OUT_OF_TIME if is_held_up_by_time("size") else NOT_NEEDED
         endings = [self._climber.obstacle(ladder) or otherwise for ladder in self._size_ladders]
         if is_held_up_by_time("sides") and OUT_OF_TIME not in endings:
             endings.append(OTHERS_OUT_OF_TIME)
@@ -121,17 +122,21 @@ class AdaptiveSchedule(Schedule):
         along: Along
         for along in ("size", "sides"):
             yield self._climb(["memory", "bytes", "time", "lines"], along)
-        yield self._replicate()
-        if not self._round:
-            yield self._reach()
+            yield self._replicate(along)
+            if not self._round:
+                yield self._reach(along)
         for along in ("size", "sides"):
             yield self._climb(["loops"], along)
+        if not self._round:
+            yield self._see_which_lines_run()
 
     def _is_within_limit(self, step: Step) -> bool:
         return step.cost <= min(self._limit, self._budget.left / 2)  # half is for a replicate
 
     def _is_within_reach(self, step: Step) -> bool:
-        share = FAR_REACH if step.cell.size <= FAR_SIZE else REACH
+        share = SIDE_REACH
+        if step.ladder.direction == (self._schema.size,):
+            share = FAR_REACH if step.cell.size <= FAR_SIZE else REACH
         return step.cost <= min(share * self._budget.of_one, self._budget.left / 3)
 
     def _is_worth_counting(self, step: Step) -> bool:
@@ -142,7 +147,7 @@ class AdaptiveSchedule(Schedule):
         if not self._round and step.cell[lead_of(step.ladder.direction)] > FIRST_COUNTED_SIZE:
             return False
         limit = LONGER * self._limit
-        if step.probe == "loops" and step.ladder.direction == (self._schema.size,):
+        if step.probe != "lines" and step.ladder.direction == (self._schema.size,):
             share = FAR_REACH if step.cell.size <= FAR_SIZE_FOR_LOOPS else REACH
             limit = max(limit, share * self._budget.of_one)
         return step.cost <= min(limit, self._budget.left / 4)
@@ -153,19 +158,31 @@ class AdaptiveSchedule(Schedule):
             affordable = self._is_within_limit if is_total else self._is_worth_counting
             yield from self._climber.climb(self._open_ladders(probe, along), probe, affordable)
 
-    def _replicate(self) -> Iterator[Row]:
-        ladders = [*self._open_ladders("time", "size"), *self._open_ladders("time", "sides")]
+    def _replicate(self, along: Along) -> Iterator[Row]:
+        ladders = self._open_ladders("time", along)
         if self._round:
             ladders = [each for each in ladders if self._agenda.is_noise_in_the_way(each.algorithm)]
         count = min(self._round + 2, self._experiment.replicates)
-        yield from self._climber.replicate(ladders, count, LONGER * self._limit)
+        yield from self._climber.replicate(ladders, count, self._limit)
 
-    def _reach(self) -> Iterator[Row]:
+    def _see_which_lines_run(self) -> Iterator[Row]:
+        """At a size far beyond the counts, which cannot vouch for a line that they never saw."""
+        for ladder in self._open_ladders("lines", "size"):
+            steps = (
+                Step(self._measured.cost(ladder, cell, "time"), ladder, cell)
+                for cell in self._measured.climbed(ladder)
+            )
+            limit = min(SIDE_REACH * self._budget.of_one, self._budget.left / 6)
+            quick = [step for step in steps if step.cost <= limit]
+            if quick and self._measured.climbed(ladder, "loops"):
+                yield self._climber.trial(quick[-1], time_by_line=5 * limit)
+
+    def _reach(self, along: Along) -> Iterator[Row]:
         probe: Probe
         for probe in ("memory", "time"):
             ladders = [
                 ladder
-                for ladder in self._size_ladders
+                for ladder in self._open_ladders(probe, along)
                 if self._agenda.directions(ladder.algorithm, probe, all_claimed=True)
             ]
             for row in self._climber.climb(ladders, probe, self._is_within_reach):

@@ -56,7 +56,7 @@ class Agenda:
         if algorithm in self._unclaimed or not all(each.formula for each in self._open[algorithm]):
             return True
         findings = (self.finding(algorithm, claim) for claim in self._open[algorithm])
-        return any(part.ground == "unsteady" for each in findings for part in each.parts)
+        return any(f.unseen or "unsteady" in [part.ground for part in f.parts] for f in findings)
 
     def can_take(self, algorithm: str, probe: Probe) -> bool:
         contender, experiment = self._contenders[algorithm], self._experiment
@@ -93,7 +93,9 @@ def _could_settle(probe: Probe, part: Judged) -> bool:
         return False
     if probe in ("time", "memory") or probe in (PROBES.get(t.tally.witness) for t in part.terms):
         return True
-    return probe != "lines" and not part.evidence.has_counted(probe)  # lines give no power
+    if probe == "loops":
+        return not part.evidence.has_counted_the_work
+    return probe == "bytes" and not part.evidence.has_counted(probe)  # lines give no power
 
 
 def _serves(probe: Probe, claim: Claim) -> bool:

@@ -4,14 +4,13 @@ Code that works on a sample of at most 20,000 points is quadratic until then. So
 a size where it could not finish if the growth went on. If it does finish, the method has changed.
 """
 
-import math
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from functools import partial
 
 import numpy as np
 
 from medbench.bench.judging.finding import Finding, Judged
-from medbench.bench.judging.thresholds import LOOP_TURN, MARGIN
+from medbench.bench.judging.thresholds import MARGIN
 from medbench.bench.schedules.budget import Budget
 from medbench.bench.schedules.climbing import Climber, Step
 from medbench.bench.schedules.ladders import Ladder, Ladders
@@ -27,9 +26,8 @@ TELLING = {
     TIME: 0.1,
     MEMORY: 2**23,
 }  # seconds or bytes of a call, beside which tracing it is little
-OVERSHOOT = 4  # a leap should need this many times its time, so that half its size needs it all
-
-Cost = Callable[[float], float]  # the least that a term costs at a size, if it goes on
+OVERSHOOT = 1.5  # a leap should need this many times its time, since a forecast may be too high
+WIDER = 4  # times the held size, where that is what keeps another variable from growing on
 
 
 class Follower:
@@ -43,9 +41,9 @@ class Follower:
         for part in finding.parts[:1] if finding.verdict == "refuted" else finding.parts:
             first = part.evidence.total.cells.iloc[0]
             ladder = self._ladders.through(algorithm, part.direction, self._measured.cell_of(first))
-            tasks = [self._confirm, self._leap]
+            tasks = [self._confirm, self._widen, self._leap]
             if part.ground == "outgrows" and not finding.where:
-                tasks.insert(1, self._search)  # before a leap ends the worker
+                tasks.insert(2, self._search)  # before a leap ends the worker
             for task in tasks:
                 yield from task(part, ladder)
                 if len(self._measured.rows) > before:
@@ -62,6 +60,16 @@ class Follower:
                 counted = self._ladders.through(ladder.algorithm, ladder.direction, first)
                 limit = min(FAR_COUNT * self._budget.of_one, self._budget.left / 4)
                 yield from self._climber.climb([counted], probe, lambda step: step.cost <= limit)
+
+    def _widen(self, part: Judged, ladder: Ladder) -> Iterator[Row]:
+        """d stays below n, so at a small n it may end just before its growth does."""
+        wider = ladder.cells[0].with_size(WIDER * ladder.cells[0].size)
+        other = self._ladders.through(ladder.algorithm, ladder.direction, wider)
+        has_ended = self._measured.is_ok(ladder.algorithm, ladder.cells[-1])
+        if part.ground == "outgrows" and has_ended and len(other.cells) > len(ladder.cells):
+            limit = min(FAR_COUNT * self._budget.of_one, self._budget.left / 4)
+            probe = _probe_of_total(part)
+            yield from self._climber.climb([other], probe, lambda step: step.cost <= limit)
 
     def _search(self, part: Judged, ladder: Ladder) -> Iterator[Row]:
         """For the line of its most telling loop, and failing that for the line of its total."""
@@ -90,7 +98,7 @@ class Follower:
     def _leap(self, part: Judged, ladder: Ladder) -> Iterator[Row]:
         if not (cell := self._leap_cell(part, ladder)):
             return
-        probe: Probe = "memory" if part.evidence.total.measured.nature == "memory" else "time"
+        probe = _probe_of_total(part)
         seconds, most_bytes = self._leap_seconds(part), self._budget.most_bytes
         step = Step(seconds, ladder, cell, probe)
         yield (row := self._climber.trial(step, leap=seconds, most_bytes=most_bytes))
@@ -109,41 +117,50 @@ class Follower:
         return min(LEAP * self._budget.of_one, self._budget.left / calls)
 
     def _leap_cell(self, part: Judged, ladder: Ladder) -> Cell | None:
-        """Far enough for all the growth that was seen, or failing that for the total's."""
+        """The nearest that could not finish. Further on, even work in capped blocks would not."""
         total, seconds = part.evidence.total, self._leap_seconds(part)
         climbed = self._measured.climbed(ladder)
         beyond = ladder.cells[ladder.cells.index(climbed[-1]) + 1 :]
         has_failed = any(self._measured.at(ladder.algorithm, cell) for cell in beyond)
-        if has_failed or seconds < self._measured.least(ladder.algorithm, climbed[-1], "seconds"):
+        last_seconds = self._measured.least(ladder.algorithm, climbed[-1], "seconds")
+        rests_on_growth = part.rests_on_total or part.terms
+        if not (beyond and rests_on_growth) or has_failed or seconds < last_seconds:
             return None
-        is_memory = total.measured.nature == "memory"
-        target = self._budget.most_bytes if is_memory else OVERSHOOT * seconds
-        of_total: list[Cost] = []
-        if part.rests_on_total:
-            unit = LOOP_TURN if total.measured.nature == "count" else 1
-            of_total.append(lambda size: unit * float(total.growth.predict(size)))
-        for costs in ([*of_total, *(term.least_cost for term in part.terms[:1])], of_total):
-            for cell in beyond if costs else ():
-                size = steps_along(ladder.direction, cell)
-                if min(cost(size) for cost in costs) >= target or cell == beyond[-1]:
-                    if self._rest_fits(ladder, cell, seconds):
-                        return cell
-                    break
-        return None
+        # The exponent below which the growth is not what the verdict rests on.
+        lower = part.degree - 1 if part.ground == "keeps to it" else part.degree
+        shows = part.rests_on_total or total.growth.last_slope > lower + 2 * MARGIN
+        top = steps_along(ladder.direction, climbed[-1])
+        exponent = max([total.growth.exponent, *(term.exponent for term in part.terms[:1])])
 
-    def _rest_fits(self, ladder: Ladder, cell: Cell, seconds: float) -> bool:
-        """Whether the call could finish at all, were its time and memory linear in its input."""
+        def is_out_of_reach(cell: Cell) -> bool:
+            size = steps_along(ladder.direction, cell)
+            if total.measured.nature == "memory":
+                least = total.growth.predict(size) if shows else part.terms[0].least_cost(size)
+                return bool(least >= self._budget.most_bytes)
+            least = (
+                last_seconds * (size / top) ** exponent if shows else part.terms[0].least_cost(size)
+            )
+            return least >= OVERSHOOT * seconds
 
-        def volume(at: Cell) -> float:
-            return math.prod(at[name] for name in set(ladder.direction))
+        cell = next(filter(is_out_of_reach, beyond), beyond[-1])
+        return cell if self._rest_fits(ladder, cell, seconds, lower) else None
+
+    def _rest_fits(self, ladder: Ladder, cell: Cell, seconds: float, exponent: float) -> bool:
+        """Whether the call could finish at all, were its time and memory to grow no faster."""
+        direction = ladder.direction
 
         def scaled(column: str) -> float:
-            return volume(cell) * min(
-                self._measured.least(ladder.algorithm, at, column) / volume(at)
+            return min(
+                self._measured.least(ladder.algorithm, at, column)
+                * (steps_along(direction, cell) / steps_along(direction, at)) ** max(exponent, 1)
                 for at in self._measured.climbed(ladder)
             )
 
         return scaled("timing_spent") <= seconds and scaled("footprint") <= self._budget.most_bytes
+
+
+def _probe_of_total(part: Judged) -> Probe:
+    return "memory" if part.evidence.total.measured.nature == "memory" else "time"
 
 
 def _first_steep(sizes: np.ndarray, values: np.ndarray, degree: float, least: float) -> int:

@@ -6,8 +6,9 @@ from typing import NamedTuple
 from medbench.bench.schema import FEWEST_SIZES
 
 FEWEST_REPLICATES = 3
-# Two of the reasons for automatic sizes to end:
+# Some of the reasons for automatic sizes to end:
 OUT_OF_TIME = "the next size would not fit in the budget"
+NOT_NEEDED = "no larger size was needed"
 OTHERS_OUT_OF_TIME = "another variable's next value would not fit in the budget"
 
 

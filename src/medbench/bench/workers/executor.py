@@ -19,6 +19,7 @@ class Allowance(NamedTuple):
     instructions: float = 0  # with the loops among them
     lines: float = 0
     bytes_by_line: float = 0
+    time_by_line: float = 0
     searching: float = 0
     search: Search | None = None
     leap: float = 0  # for the call of a trial that is not expected to finish

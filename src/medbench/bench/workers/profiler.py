@@ -43,7 +43,12 @@ class Profiler:
         if allowance.instructions and runner.is_foreign:
             row = self._instructions(trial, task, allowance.instructions)
             sites = row.pop("by_site", {})
-        for witness, within in (("lines", allowance.lines), ("bytes", allowance.bytes_by_line)):
+        meters = {
+            "lines": allowance.lines,
+            "bytes": allowance.bytes_by_line,
+            TIME: allowance.time_by_line,
+        }
+        for witness, within in meters.items():
             if within and runner.is_foreign and runner.is_in_process:
                 sites |= self._by_line(task, witness, within).values
         return row | {"by_site": {name: found for name, found in sites.items() if found} or None}
