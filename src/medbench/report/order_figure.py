@@ -17,7 +17,7 @@ from medbench.report.style import canvas, log_axes
 from medbench.report.text import plain
 
 SITE_LOOKS = [("#D55E00", "s"), ("#CC79A7", "^"), ("#009E73", "D")]
-KINDS = {"loops": "a loop", "lines": "runs", "bytes": "memory"}
+KINDS = {"loops": "a loop", "calls": "a call", "lines": "runs", "bytes": "memory"}
 
 
 def order_figure(order: Order, finding: Finding) -> Figure:

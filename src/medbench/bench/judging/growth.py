@@ -98,6 +98,24 @@ def growth_of(
     return replace(growth, low=low, high=high, notes=notes, last_slope=float(found.last))
 
 
+def end_of_steep_growth(
+    sizes: np.ndarray, levels: np.ndarray, growth: Growth, degree: float
+) -> float | None:
+    """Where work that had outgrown a degree by more than drift went back to it, if it has.
+
+    Its last slope must be nearer to that degree than to its steepest, or to the next power.
+    """
+    first = _end_of_plateau(levels, growth.overhead)
+    x = np.log(sizes[first:])
+    excess = np.log(levels[first:] - growth.overhead) - degree * x
+    slopes = np.diff(excess) / np.diff(x)
+    steep = np.flatnonzero(slopes > min(slopes.max(), 1) / 2)
+    rise = (excess - np.minimum.accumulate(excess)).max()
+    if rise <= np.log(thresholds.DRIFT["time"]) or steep[-1] == len(slopes) - 1:
+        return None
+    return float(sizes[first + steep[-1] + 1])
+
+
 def _work(levels: np.ndarray, fixed: np.ndarray | float) -> tuple[np.ndarray, np.ndarray]:
     """The logarithm of what is not fixed, and its weight: noise is in proportion to the whole."""
     work = levels - fixed

@@ -10,7 +10,7 @@ from medbench.bench.judging.culprit import culprit_of, most_telling
 from medbench.bench.judging.curves import Curve, curves_of
 from medbench.bench.judging.evidence import Evidence, Formula, Term, evidence_along
 from medbench.bench.judging.finding import SEVERITY, Finding, Judged
-from medbench.bench.judging.growth import Growth
+from medbench.bench.judging.growth import Growth, end_of_steep_growth
 from medbench.bench.schema import Direction, Schema, lead_of, steps_along
 from medbench.bench.study.order import Order
 from medbench.bench.study.statistics import Interval
@@ -23,9 +23,10 @@ def judge_order(
     for name in order.subtracted - {schema.size}:
         rows = rows[rows[schema.size] >= thresholds.LEAST_SPAN * rows[name]]
     finding = _judge_rows(schema, order, measure, rows, count)
+    rests_on_growth = finding.is_outgrown or (finding.verdict == "supported" and order.bounds_below)
     stops: dict[str, float] = {}
-    if finding.verdict != "supported" or order.bounds_below:
-        stops = _where_growth_stopped(order, finding.parts)
+    if rests_on_growth or finding.verdict == "inconclusive":
+        stops = _where_growth_stopped(order, measure, rows)
     if stops:  # the smaller sizes show another method, whatever their witnesses say
         later = rows[(rows[list(stops)] >= pd.Series(stops)).all(axis=1)]
         finding = _judge_rows(schema, order, measure, later, count)
@@ -61,19 +62,18 @@ def _judge_rows(
     return replace(finding, verdict=verdict, interval=_interval(parts[0]))
 
 
-def _where_growth_stopped(order: Order, parts: tuple[Judged, ...]) -> dict[str, float]:
-    """For each variable in which the total rose by more than drift, and then levelled off."""
+def _where_growth_stopped(order: Order, measure: str, rows: pd.DataFrame) -> dict[str, float]:
+    """For each variable in which the total outgrew the order, and then levelled off."""
     stops = {}
-    for total in (part.evidence.total for part in parts if len(part.direction) == 1):
-        (sizes, levels), degree = total.levels, order.degree(total.direction)
+    for name in order.variables:
+        degree = order.degree((name,))
         if order.bounds_below:  # then it is a stop at the next order down that matters
             degree -= 1
-        since = max(total.growth.last_slope, degree) + thresholds.MARGIN
-        excess = np.log(levels) - since * np.log(sizes)
-        rises = excess - np.minimum.accumulate(excess)
-        top = int(rises.argmax())
-        if top < len(sizes) - 1 and rises[top] > np.log(thresholds.DRIFT["time"]):
-            stops[total.direction[0]] = float(sizes[top])
+        for fullest, *_ in curves_of(
+            order.schema, rows, measure, (name,), order.variables
+        ).values():
+            if size := end_of_steep_growth(*fullest.levels, fullest.growth, degree):
+                stops[name] = size
     return stops
 
 

@@ -109,7 +109,9 @@ def _loop_weights(function: _Function) -> dict[int, float]:
     for end, start in function.loop_starts.items():
         if own_runs := function.runs[end]:
             body = slice(addresses.searchsorted(start), addresses.searchsorted(end, "right"))
-            weights[end] = float(np.minimum(runs[body], own_runs) @ each_time[body])
+            # What runs far less often lies between by chance, as in an interpreter's great loop.
+            in_loop = np.where(2 * runs[body] >= own_runs, np.minimum(runs[body], own_runs), 0)
+            weights[end] = float(in_loop @ each_time[body])
     return weights
 
 

@@ -162,8 +162,10 @@ class AdaptiveSchedule(Schedule):
         ladders = self._open_ladders("time", along)
         if self._round:
             ladders = [each for each in ladders if self._agenda.is_noise_in_the_way(each.algorithm)]
-        count = min(self._round + 2, self._experiment.replicates)
-        yield from self._climber.replicate(ladders, count, self._limit)
+        most = min(self._round + 2, self._experiment.replicates)
+        is_late = self._limit >= self._budget.left / 2  # until then, larger sizes have first call
+        most_cost = self._limit if is_late or not self._round else self._limit / LONGER
+        yield from self._climber.replicate(ladders, most, most_cost)
 
     def _see_which_lines_run(self) -> Iterator[Row]:
         """At a size far beyond the counts, which cannot vouch for a line that they never saw."""

@@ -1,6 +1,7 @@
 """The trials of one experiment with automatic sizes: each is the next cell of some ladder."""
 
 from collections.abc import Callable, Iterator
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 from medbench.bench.schedules.budget import Budget
@@ -51,29 +52,36 @@ class Climber:
                 return
             yield self.trial(min(steps, key=lambda step: step.cost))
 
-    def replicate(self, ladders: list[Ladder], count: int, most_cost: float) -> Iterator[Row]:
-        """Round after round over all the sizes, so that drift cannot pass for growth."""
-        for done in range(1, count):
-            for ladder in ladders:
-                for cell in self.measured.climbed(ladder):
-                    cost = self.measured.cost(ladder, cell, "time")
-                    is_due = len(self.measured.at(ladder.algorithm, cell)) == done
-                    if is_due and cost <= min(most_cost, self._budget.left / 1.1):
-                        yield self.trial(Step(cost, ladder, cell))
+    def replicate(self, ladders: list[Ladder], most: int, most_cost: float) -> Iterator[Row]:
+        """One more at every size, and not several at one, so that drift cannot pass for growth."""
+        for ladder in ladders:
+            for cell in self.measured.climbed(ladder):
+                cost = self.measured.cost(ladder, cell, "time")
+                is_due = len(self.measured.at(ladder.algorithm, cell)) < most
+                if is_due and cost <= min(most_cost, self._budget.left / 1.1):
+                    yield self.trial(Step(cost, ladder, cell))
 
     def obstacle(self, ladder: Ladder) -> str | None:
         """Why the ladder has no further size, time aside."""
         return found if isinstance(found := self._next_cell(ladder, "time"), str) else None
 
     def _next_step(self, ladder: Ladder, probe: Probe) -> Step | None:
-        if isinstance(cell := self._next_cell(ladder, probe), str):
+        # Cells that were passed over, as by a leap, come first and from the top.
+        algorithm, climbed = ladder.algorithm, self.measured.climbed(ladder, probe)
+        for cell, above in reversed(list(pairwise(ladder.cells))):
+            has_failed = self.measured.at(algorithm, cell) and not self.measured.is_ok(
+                algorithm, cell
+            )
+            if above in climbed and cell not in climbed and not has_failed:
+                cost = self.measured.at(algorithm, above, probe)[0]["spent"] / 2
+                return Step(cost, ladder, cell, probe)
+        if isinstance(found := self._next_cell(ladder, probe), str):
             return None
-        return Step(self.measured.cost(ladder, cell, probe), ladder, cell, probe)
+        return Step(self.measured.cost(ladder, found, probe), ladder, found, probe)
 
     def _next_cell(self, ladder: Ladder, probe: Probe) -> Cell | str:
         """Or why there is none."""
         size, climbed = self._schema.size, self.measured.climbed(ladder, probe)
-        # After a leap that finished it goes on from there.
         for cell in ladder.cells[ladder.cells.index(climbed[-1]) if climbed else 0 :]:
             if not (rows := self.measured.at(ladder.algorithm, cell)):
                 is_too_large = self.measured.footprint(ladder, cell) > self._budget.most_bytes
