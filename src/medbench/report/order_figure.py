@@ -17,7 +17,7 @@ from medbench.report.style import canvas, log_axes
 from medbench.report.text import plain
 
 SITE_LOOKS = [("#D55E00", "s"), ("#CC79A7", "^"), ("#009E73", "D")]
-KINDS = {"loops": "a loop", "calls": "a call", "lines": "runs", "bytes": "memory"}
+KINDS = {"loops": "machine code", "calls": "a call", "lines": "runs", "bytes": "memory"}
 
 
 def order_figure(order: Order, finding: Finding) -> Figure:
@@ -67,7 +67,8 @@ def _draw(axes: Axes, order: Order, finding: Finding, part: Judged, width: int) 
 
 def _steepest(order: Order, finding: Finding, part: Judged) -> list[tuple[Tally, str, Site]]:
     """The culprit first. Then each witness's steepest busy site, or a built-in's own count."""
-    chosen = []
+    # A site that falls says nothing of the claim, nor does a level one beside a culprit.
+    chosen, least_rise = [], 2 ** (MARGIN if finding.is_outgrown else -MARGIN)
     if finding.culprit and (term := finding.culprit.term):
         chosen.append((term.tally, term.key, finding.culprit.site))
     for tally in part.evidence.tallies:
@@ -79,7 +80,7 @@ def _steepest(order: Order, finding: Finding, part: Judged) -> list[tuple[Tally,
         # The least of its last rises, since a site that has only just begun has one steep rise.
         rises = (ratios[:, 1:] / np.where(ratios > 0, ratios, np.inf)[:, :-1]).min(axis=1)
         rises = np.where(is_busy, rises, 0)
-        if is_own_count or rises.max() > 2**-MARGIN:  # one that falls says nothing of the claim
+        if is_own_count or rises.max() > least_rise:
             key = list(tally.sites)[int(rises.argmax())]
             chosen.append((tally, key, tally.sites[key]))
     return chosen

@@ -12,7 +12,7 @@ from medbench.bench.sites import Site
 from medbench.bench.study.order import Order
 
 WHAT_GREW = {  # at a site: the subject of its sentence, and what its share is of
-    "loops": ("the turns of a loop at {}", "all instructions"),
+    "loops": ("the machine code run at {}", "all instructions"),
     "calls": ("the instructions under {}", "all instructions"),
     "lines": ("the runs of {}", "all the lines run"),
     "bytes": ("the memory of {}", "the peak"),

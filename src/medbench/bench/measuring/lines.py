@@ -81,17 +81,26 @@ def _by_own_line(
     return rises, len(last)
 
 
+class _Switch(threading.local):
+    """Callgrind's, which is each thread's own."""
+
+    is_off = False
+
+
 def count_without(call: Call, own_files: Collection[str], left_out: set[str]) -> dict[str, Site]:
-    """Under Valgrind: stop counting while the lines with these keys run. Returns all that ran."""
+    """Under Valgrind: stop counting while the lines with these keys run. Returns all that ran.
+
+    The tracing is counted too, so it must cost the same whichever lines are left out.
+    """
     is_left_out: dict[Place, bool] = {}
-    state = threading.local()  # Callgrind's switch is each thread's own
+    switch = _Switch()
 
     def move_to(place: Place | None) -> None:
         if place and place not in is_left_out:
             is_left_out[place] = key_of(site_at(place)) in left_out
         is_off = bool(place and is_left_out[place])
-        if is_off != getattr(state, "is_off", False):
-            state.is_off = is_off
+        if is_off != switch.is_off:
+            switch.is_off = is_off
             callgrind.toggle_counting()
 
     callgrind.count(lambda: follow_own_lines(call, own_files, move_to, MOST_COUNTED_LINES))

@@ -2,7 +2,7 @@
 
 Whatever runs n² times is inside a loop or a recursion that runs n² times. So the sites are the
 instructions that jump backwards or call their own function, a few in a hundred of them all.
-A function's loops together are a site too, since work moves from one copy of a loop to another as
+A whole function is a site too, since work moves from one copy of a loop to another as
 the size grows.
 """
 
@@ -16,6 +16,7 @@ import numpy as np
 
 from medbench.bench.sites import Site, Sites
 
+TURN = 16  # instructions of a whole function that count as one turn of a loop
 INSTALLED = ("/usr/", "/lib", "/opt/", f"{sys.base_prefix}/", f"{sys.prefix}/")
 
 
@@ -51,9 +52,10 @@ def read_dumps(dumps: Iterable[bytes]) -> tuple[int, Sites]:
                 )
             elif line and (called := function.called[address]):
                 sites["calls"][key] = Site(called, min(1, called / total), line)
-        if weights:
-            runs, share = sum(function.runs[end] for end in weights), function.runs.total() / total
-            sites["loops"][f"{file}:{name}"] = Site(runs, share, under=under)
+        if (instructions := function.runs.total()) >= TURN:
+            sites["loops"][f"{file}:{name}"] = Site(
+                instructions // TURN, instructions / total, under=under
+            )
     return total, sites
 
 

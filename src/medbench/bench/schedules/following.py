@@ -26,6 +26,7 @@ TELLING = {
     TIME: 0.1,
     MEMORY: 2**23,
 }  # seconds or bytes of a call, beside which tracing it is little
+FEW_TURNS = 500  # a count below this may be moved by the tracing itself
 OVERSHOOT = 1.5  # a leap should need this many times its time, since a forecast may be too high
 WIDER = 4  # times the held size, where that is what keeps another variable from growing on
 
@@ -72,17 +73,20 @@ class Follower:
             yield from self._climber.climb([other], probe, lambda step: step.cost <= limit)
 
     def _search(self, part: Judged, ladder: Ladder) -> Iterator[Row]:
-        """For the line of its most telling loop, and failing that for the line of its total."""
+        """For the line of a loop that shows early, and failing that for the line of its total."""
         own = (row for row in self._measured.rows if row["algorithm"] == ladder.algorithm)
         label = partial(search_label, direction=part.direction, degree=part.degree)
         labels = (row["line_search"] for row in own if row.get("line_search"))
         done = {each.removesuffix(label("")) for each in labels if each.endswith(label(""))}
-        loop = next((term for term in part.terms if term.tally.witness == "loops"), None)
+        loops = [term for term in part.terms if term.tally.witness == "loops"]
         total = part.evidence.total
         key: str = total.measured.nature
-        if loop and done <= TELLING.keys():
+        if loops and done <= TELLING.keys():
+            places = [
+                _first_steep(it.tally.sizes, it.values, part.degree, FEW_TURNS) for it in loops
+            ]
+            loop = loops[places.index(place := min(places))]
             key, cells = loop.key, loop.tally.cells
-            place = _first_steep(loop.tally.sizes, loop.values, part.degree, least=0)
         elif part.rests_on_total and key in TELLING.keys() - done:
             cells, place = total.cells, _first_steep(*total.levels, part.degree, TELLING[key])
         else:
