@@ -147,6 +147,12 @@ def test_random_numbers_of_passes_seldom_leave_doubt_and_never_refute():
     assert verdicts.count("supported") >= 32
 
 
+def test_a_random_count_whose_last_sizes_line_up_refutes_nothing():
+    passes = dict(zip(doublings(4, 12), [30, 9, 25, 8, 20, 5, 8, 13, 21], strict=True))
+    finding = judged("O(n)", [*passes], seconds=slow, loops=lambda n, *_: n * passes[n])
+    assert finding.verdict == "inconclusive"
+
+
 def test_loops_do_not_vouch_for_a_line_that_first_ran_beyond_them():
     def finding(first_size):
         return judged("O(n)", doublings(4, 12), seconds=slow, loops=slow, late_line=first_size)
@@ -240,7 +246,7 @@ def in_steps(*slopes):
 
 
 def names_no_line_by_noise():
-    lines = [{"a": Site(seconds, 1, "mine.py:3 in mine")} for seconds in (1, 2.1)]
+    lines = [{"a": Site(seconds, 0.01, "mine.py:3 in mine")} for seconds in (1, 3)]
     return line_of_total(Search("time", "", None, 2), lines) is None
 
 

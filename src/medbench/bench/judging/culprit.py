@@ -33,7 +33,7 @@ def culprit_of(part: Judged, rows: pd.DataFrame) -> Culprit | None:
     for loop in terms:  # further counts may have put another first since its line was found
         if line := found_for(loop.key) or _call_above(loop, part.terms):
             return Culprit(loop.site._replace(line=line.line, callers=line.callers), loop)
-    if part.rests_on_total and (line := found_for(part.evidence.total.measured.nature)):
+    if part.total_is_steep and (line := found_for(part.evidence.total.measured.nature)):
         return Culprit(line, None)
     return Culprit(terms[0].site, terms[0]) if terms else None
 

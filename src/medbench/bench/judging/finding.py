@@ -6,6 +6,7 @@ from typing import Literal, NamedTuple
 
 import pandas as pd
 
+from medbench.bench.judging import thresholds
 from medbench.bench.judging.evidence import Evidence, Term
 from medbench.bench.judging.growth import Growth
 from medbench.bench.schema import Direction, Verdict
@@ -43,6 +44,17 @@ class Judged:
     @property
     def direction(self) -> Direction:
         return self.evidence.total.direction
+
+    @property
+    def outgrown_degree(self) -> float:
+        """A refuted upper bound's own, or the one below a lower bound that is supported."""
+        return self.degree - 1 if self.ground == "keeps to it" else self.degree
+
+    @property
+    def total_is_steep(self) -> bool:
+        """Whether it shows the growth, even if only a site is sure of it."""
+        latest = self.evidence.total.growth.last_slope
+        return self.rests_on_total or latest > self.outgrown_degree + 2 * thresholds.MARGIN
 
 
 class Culprit(NamedTuple):

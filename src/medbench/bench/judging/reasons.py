@@ -61,9 +61,9 @@ def _refutation(order: Order, finding: Finding) -> Iterator[str]:
     if part.rests_on_total:
         yield f"{_grew(total)}, but {allowed}"
     else:
-        term = term or part.terms[0]
-        yield f"in all, {_grew(total)}"
-        yield f"but a part of it grew {_rate(part.direction, term.exponent)}, and {allowed}"
+        rate = _rate(part.direction, (term or part.terms[0]).exponent)
+        yield f"{_grew(total)}, and a part of it {rate}, but {allowed}"
+        term = term if culprit else part.terms[0]
     if term:
         yield _term_grew(term, culprit.site if culprit else term.site, part.direction)
     elif culprit:

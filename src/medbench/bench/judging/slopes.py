@@ -44,8 +44,13 @@ def _last_before(x: np.ndarray, spans: np.ndarray | float) -> np.ndarray:
     return np.maximum(x.searchsorted(x[-1] - spans + ROUNDING) - 1, 0)
 
 
-def line(x: np.ndarray, logs: np.ndarray, weights: np.ndarray) -> Line:
-    """By weighted least squares. The last axis of `logs` and `weights` runs over the sizes."""
+def line(
+    x: np.ndarray, logs: np.ndarray, weights: np.ndarray, noise: np.ndarray | float = 0
+) -> Line:
+    """By weighted least squares. The last axis of `logs` and `weights` runs over the sizes.
+
+    The scatter is taken to be at least the `noise`, where that is known from elsewhere.
+    """
 
     def mean(values: np.ndarray) -> np.ndarray:
         return (weights * values).sum(axis=-1, keepdims=True) / weights.sum(axis=-1, keepdims=True)
@@ -53,7 +58,7 @@ def line(x: np.ndarray, logs: np.ndarray, weights: np.ndarray) -> Line:
     across, up = x - mean(x), logs - mean(logs)
     slope = mean(across * up) / mean(across**2)
     misses = (up - slope * across) * np.sqrt(weights)
-    variance = (misses**2).sum(axis=-1) / max(len(x) - 2, 1)
+    variance = np.maximum((misses**2).sum(axis=-1) / max(len(x) - 2, 1), np.square(noise))
     error = np.sqrt(variance / (weights * across**2).sum(axis=-1))
     return Line(slope[..., 0], (mean(logs) + slope * across[..., -1:])[..., 0], error, misses)
 
@@ -65,6 +70,7 @@ def bounds(
     weights: np.ndarray | None = None,
     drift: float = 1,
     steady_drift: float = 0,
+    noise: np.ndarray | float = 0,
 ) -> Bounds:
     """On the slope of each curve, which needs three sizes.
 
@@ -74,7 +80,7 @@ def bounds(
     weights = np.ones(len(x)) if weights is None else weights
     lows, highs, slopes = [], [], []
     for start in tails(x):
-        fit = line(x[start:], logs[..., start:], weights[start:])
+        fit = line(x[start:], logs[..., start:], weights[start:], noise)
         half_width = fit.error * special.stdtrit(len(x) - start - 2, 1 - chance / 2)
         drifted = min(steady_drift, np.log(drift) / (x[-1] - x[start]))
         lows.append(fit.slope - half_width - drifted)

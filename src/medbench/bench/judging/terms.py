@@ -34,10 +34,13 @@ def outgrowing(
         return []
     x, found = np.log(sizes), dict[int, Outgrowth]()
     steep = dict(_gaining(x, values / formula))  # those too noisy or too new to be sure of
+    noise = _randomness(x, values)
     degree = np.log(formula[-1] / formula[-2]) / (x[-1] - x[-2])
     for order, (at, ratios) in enumerate(_differences(x, values, formula)):
         logs = np.log(np.where(ratios > 0, ratios, np.nan))
-        low, high, excess, _ = bounds(at, logs, thresholds.SITE_MISS_CHANCE)
+        if order:  # the differences of a random count are all noise
+            logs[noise > 0] = np.nan
+        low, high, excess, _ = bounds(at, logs, thresholds.SITE_MISS_CHANCE, noise=noise)
         for curve in np.flatnonzero(low > thresholds.MARGIN).tolist():
             # Each difference multiplied the term by its exponent at the time.
             factor = np.prod([max(degree + excess[curve], excess[curve]), excess[curve]][:order])
@@ -67,6 +70,18 @@ def _differences(
         yield middles, first
     if len(middles) > FEWEST_SIZES:
         yield (middles[1:] + middles[:-1]) / 2, np.diff(first) / np.diff(middles)
+
+
+def _randomness(x: np.ndarray, values: np.ndarray) -> np.ndarray:
+    """The scatter of each curve that fits no smooth law, as from random starts, and else 0.
+
+    Four of its sizes may line up by chance, and must not pass for exact. The scatter comes from
+    the changes in its slope, whose median ignores an onset or a step.
+    """
+    slopes = np.diff(np.log(np.where(values > 0, values, np.nan))) / np.diff(x)
+    bends = np.ma.masked_invalid(np.abs(np.diff(slopes)) * np.diff(x)[1:])
+    scatter = 1.4826 * np.ma.median(bends, axis=1).filled(0) / np.sqrt(6)  # of a second difference
+    return np.where(scatter > thresholds.POOR_FIT, scatter, 0)
 
 
 def _gaining(x: np.ndarray, ratios: np.ndarray) -> Iterator[tuple[int, float]]:

@@ -213,20 +213,25 @@ class AdaptiveSchedule(Schedule):
                 before = len(self._measured.rows)
                 yield from self._follower.follow(algorithm, finding)
                 if len(self._measured.rows) == before and finding.is_outgrown and not finding.where:
-                    yield from self._count_loops_of(algorithm, finding.parts[0])
+                    yield from self._count_sites_of(algorithm, finding.parts[0])
                 if len(self._measured.rows) == before:
                     self._agenda.settle(algorithm, claim)
                     break
 
-    def _count_loops_of(self, algorithm: str, part: Judged) -> Iterator[Row]:
+    def _count_sites_of(self, algorithm: str, part: Judged) -> Iterator[Row]:
         """The total has refuted a claim without them, but they may name the line."""
-        if part.evidence.total.measured.nature == "time" and not part.evidence.has_counted("loops"):
-            along: Along = "size" if part.direction == (self._schema.size,) else "sides"
-            ladders = self._open_ladders("loops", along, all_claimed=True)
-            own = [
-                it for it in ladders if (it.algorithm, it.direction) == (algorithm, part.direction)
-            ]
-            yield from self._climber.climb(own, "loops", self._is_worth_counting)
+        probe: Probe = "bytes" if part.evidence.total.measured.nature == "memory" else "loops"
+        along: Along = "size" if part.direction == (self._schema.size,) else "sides"
+        ladders = self._open_ladders(probe, along, all_claimed=True)
+        own = [it for it in ladders if (it.algorithm, it.direction) == (algorithm, part.direction)]
+
+        def is_needed(step: Step) -> bool:
+            is_lacking = len(self._measured.climbed(step.ladder, probe)) <= COUNTED_SIZES
+            is_brief = step.cost <= min(FAR_REACH * self._budget.of_one, self._budget.left / 2)
+            return self._is_worth_counting(step) or (is_lacking and is_brief)
+
+        if part.rests_on_total:
+            yield from self._climber.climb(own, probe, is_needed)
 
     def _open_ladders(self, probe: Probe, along: Along, all_claimed: bool = False) -> list[Ladder]:
         """Those that could settle a claim. In the first round, or if asked, all that it names."""

@@ -26,7 +26,7 @@ TELLING = {
     TIME: 0.1,
     MEMORY: 2**23,
 }  # seconds or bytes of a call, beside which tracing it is little
-FEW_TURNS = 500  # a count below this may be moved by the tracing itself
+FEW_TURNS = 2000  # a count below this may be moved by the tracing itself
 OVERSHOOT = 1.5  # a leap should need this many times its time, since a forecast may be too high
 WIDER = 4  # times the held size, where that is what keeps another variable from growing on
 
@@ -87,7 +87,7 @@ class Follower:
             ]
             loop = loops[places.index(place := min(places))]
             key, cells = loop.key, loop.tally.cells
-        elif part.rests_on_total and key in TELLING.keys() - done:
+        elif part.total_is_steep and key in TELLING.keys() - done:
             cells, place = total.cells, _first_steep(*total.levels, part.degree, TELLING[key])
         else:
             return
@@ -130,9 +130,7 @@ class Follower:
         rests_on_growth = part.rests_on_total or part.terms
         if not (beyond and rests_on_growth) or has_failed or seconds < last_seconds:
             return None
-        # The exponent below which the growth is not what the verdict rests on.
-        lower = part.degree - 1 if part.ground == "keeps to it" else part.degree
-        shows = part.rests_on_total or total.growth.last_slope > lower + 2 * MARGIN
+        shows = part.total_is_steep
         top = steps_along(ladder.direction, climbed[-1])
         exponent = max([total.growth.exponent, *(term.exponent for term in part.terms[:1])])
 
@@ -147,7 +145,7 @@ class Follower:
             return least >= OVERSHOOT * seconds
 
         cell = next(filter(is_out_of_reach, beyond), beyond[-1])
-        return cell if self._rest_fits(ladder, cell, seconds, lower) else None
+        return cell if self._rest_fits(ladder, cell, seconds, part.outgrown_degree) else None
 
     def _rest_fits(self, ladder: Ladder, cell: Cell, seconds: float, exponent: float) -> bool:
         """Whether the call could finish at all, were its time and memory to grow no faster."""
@@ -169,7 +167,7 @@ def _probe_of_total(part: Judged) -> Probe:
 
 def _first_steep(sizes: np.ndarray, values: np.ndarray, degree: float, least: float) -> int:
     """The quickest step to search in: the first of the steep ones that end the curve."""
-    place, steep = len(values) - 1, np.diff(np.log(sizes)) * (degree + 3 * MARGIN)
+    place, steep = len(values) - 1, np.diff(np.log(sizes)) * (degree + 1.5 * MARGIN)
     while place > 1 and values[place - 1] >= least and values[place - 2] > 0:
         if np.log(values[place - 1] / values[place - 2]) < steep[place - 2]:
             break

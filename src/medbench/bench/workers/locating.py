@@ -17,10 +17,11 @@ def line_of_total(search: Search, costs: Pair) -> Site | None:
     if not larger:
         return None
     key = max(larger, key=lambda key: _excess(search, costs, key))
-    # Noise gives any line a small excess, so it must be a clear part of the line's own cost.
-    is_clear = _excess(search, costs, key) > thresholds.CULPRIT_SHARE * larger[key].value
-    has_weight = larger[key].share > thresholds.CULPRIT_SHARE and key in smaller
-    return larger[key] if is_clear and has_weight else None
+    if key not in smaller or larger[key].share <= thresholds.CULPRIT_SHARE:
+        return None
+    # Noise gives any line a small excess, so this one must outgrow the claim by the margin.
+    is_clear = larger[key].value > 2**thresholds.MARGIN * search.allowed * smaller[key].value
+    return larger[key] if is_clear else None
 
 
 def line_of_loop(
