@@ -69,9 +69,8 @@ def _where_growth_stopped(order: Order, measure: str, rows: pd.DataFrame) -> dic
         degree = order.degree((name,))
         if order.bounds_below:  # then it is a stop at the next order down that matters
             degree -= 1
-        for fullest, *_ in curves_of(
-            order.schema, rows, measure, (name,), order.variables
-        ).values():
+        by_case = curves_of(order.schema, rows, measure, (name,), order.variables)
+        for fullest, *_ in by_case.values():
             if size := end_of_steep_growth(*fullest.levels, fullest.growth, degree):
                 stops[name] = size
     return stops
@@ -163,7 +162,8 @@ def _keeps_below(evidence: Evidence, degree: float, limit: float, units: float) 
         # Counts saw the work. Time need only show no change of method at the sizes beyond.
         # A step in unit cost may add to its slope, once that is passing: a new term's only rises.
         before, last = np.diff(np.log(levels[-3:])) / np.diff(np.log(sizes[-3:]))
-        is_rising = last > before and growth.last_slope > limit
+        counted_to = max(tally.sizes[-1] for tally in evidence.tallies if tally.witness != "lines")
+        is_rising = counted_to < sizes[-1] and last > before and growth.last_slope > limit
         has_power, is_within = True, latest <= limit + thresholds.MARGIN and not is_rising
     else:
         is_exact = nature == "count" or evidence.has_counted("bytes")
@@ -200,9 +200,8 @@ def _spare(order: Order, curve: Curve, rows: pd.DataFrame) -> float:
         return 0.0
     size, at_top = (schema.size,), rows[rows[variable] == curve.rows[variable].max()]
     for candidates in (at_top, rows):
-        for in_size, *_ in curves_of(
-            schema, candidates, curve.measure, size, order.variables
-        ).values():
+        by_case = curves_of(schema, candidates, curve.measure, size, order.variables)
+        for in_size, *_ in by_case.values():
             return max(0.0, round(order.degree(size) - in_size.growth.exponent))
     return 0.0
 
@@ -212,9 +211,8 @@ def _passes_explain(order: Order, evidence: Evidence) -> bool:
     total, passes = evidence.total, evidence.total.schema.passes
     if not passes or total.measure == passes or total.measured.is_per_pass:
         return False
-    if not all(
-        (rows[passes] > 0).all() for rows in (total.rows, *(t.cells for t in evidence.tallies))
-    ):
+    frames = total.rows, *(tally.cells for tally in evidence.tallies)
+    if not all((rows[passes] > 0).all() for rows in frames):
         return False
     is_slow = replace(total, measure=passes).growth.exponent < 1 - thresholds.MARGIN
     return is_slow and _at_most(order, evidence.per_pass(passes)).verdict != "refuted"
