@@ -20,8 +20,9 @@ from medbench.bench.measuring.tracing import (
 )
 from medbench.bench.sites import Site
 
-# The lines of one function that are followed: about a second's worth, natively or under Valgrind.
-MOST_GAUGED_LINES, MOST_COUNTED_LINES = 200_000, 20_000
+# The lines of one function that are followed. Timing one takes microseconds, and reading the
+# resident set or tracing under Valgrind a hundred times as long.
+MOST_TIMED_LINES, MOST_SLOW_LINES = 200_000, 5000
 
 
 def runs_by_line(call: Call, own_files: Collection[str]) -> dict[str, Site]:
@@ -39,7 +40,9 @@ def seconds_by_line(call: Call, own_files: Collection[str]) -> dict[str, Site]:
 
     The time on the wall would charge a thread's work to the line that joins it too.
     """
-    (processor, wall), threads = _by_own_line(call, own_files, [thread_time, perf_counter], add)
+    (processor, wall), threads = _by_own_line(
+        call, own_files, [thread_time, perf_counter], add, MOST_TIMED_LINES
+    )
     waits = threads == 1 and 2 * sum(processor.values()) < sum(wall.values())
     seconds = wall if waits else processor
     return sites_of(seconds, sum(seconds.values()))
@@ -52,7 +55,7 @@ def resident_by_line(call: Call, own_files: Collection[str]) -> dict[str, Site]:
     since in a loop a temporary may extend the heap while another line's result fills it.
     """
     before = memory.resident(trimmed=True)  # the heap keeps all that is freed from here on
-    (grown,), threads = _by_own_line(call, own_files, [memory.resident], max)
+    (grown,), threads = _by_own_line(call, own_files, [memory.resident], max, MOST_SLOW_LINES)
     return sites_of(grown, memory.resident() - before) if threads == 1 else {}
 
 
@@ -61,6 +64,7 @@ def _by_own_line(
     own_files: Collection[str],
     gauges: list[Callable[[], float]],
     combine: Callable[[float, float], float],
+    most_lines: int,
 ) -> tuple[list[dict[Place, float]], int]:
     """How far each gauge rose while each line ran, and in how many threads they ran."""
     rises: list[dict[Place, float]] = [defaultdict(float) for _ in gauges]
@@ -75,7 +79,7 @@ def _by_own_line(
 
     gc.disable()  # a collection is charged to whichever line sets it off
     try:
-        follow_own_lines(call, own_files, move_to, MOST_GAUGED_LINES)
+        follow_own_lines(call, own_files, move_to, most_lines)
     finally:
         gc.enable()
     return rises, len(last)
@@ -103,5 +107,5 @@ def count_without(call: Call, own_files: Collection[str], left_out: set[str]) ->
             switch.is_off = is_off
             callgrind.toggle_counting()
 
-    callgrind.count(lambda: follow_own_lines(call, own_files, move_to, MOST_COUNTED_LINES))
+    callgrind.count(lambda: follow_own_lines(call, own_files, move_to, MOST_SLOW_LINES))
     return sites_of(dict.fromkeys(is_left_out, 1), len(is_left_out))

@@ -21,12 +21,12 @@ from medbench.bench.sites import MEMORY, TIME, Search, search_label
 # Shares of a curve's budget:
 LEAP = 1 / 5  # for the call of a leap. A cap on the work is seen if the capped call is shorter.
 FAR_COUNT = 1 / 8  # for one count of a term that is too faint to leap after
-SEARCH = 1 / 4
+SEARCH = 1 / 2
 TELLING = {
     TIME: 0.1,
     MEMORY: 2**23,
 }  # seconds or bytes of a call, beside which tracing it is little
-FEW_TURNS = 2000  # a count below this may be moved by the tracing itself
+FEW_TURNS = 500  # a count below this may be moved by the tracing itself
 OVERSHOOT = 1.5  # a leap should need this many times its time, since a forecast may be too high
 WIDER = 4  # times the held size, where that is what keeps another variable from growing on
 
