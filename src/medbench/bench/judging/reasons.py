@@ -72,7 +72,8 @@ def _refutation(order: Order, finding: Finding) -> Iterator[str]:
     if not culprit:
         yield "no line was found to be the cause"
     elif not culprit.where:
-        yield "only that native function is known; for a line, compiled code needs -g"
+        hint = "" if ".so" in culprit.site.under else "; compile with -g for that"
+        yield f"only that native function is known, and not the line that leads to it{hint}"
 
 
 def _not_refuted(order: Order, part: Judged) -> str:

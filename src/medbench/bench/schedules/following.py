@@ -9,6 +9,7 @@ from functools import partial
 
 import numpy as np
 
+from medbench.bench.judging.evidence import Term
 from medbench.bench.judging.finding import Finding, Judged
 from medbench.bench.judging.thresholds import MARGIN
 from medbench.bench.schedules.budget import Budget
@@ -26,7 +27,7 @@ TELLING = {
     TIME: 0.1,
     MEMORY: 2**23,
 }  # seconds or bytes of a call, beside which tracing it is little
-FEW_TURNS = 500  # a count below this may be moved by the tracing itself
+FEW_TURNS = 300  # an excess below this may be moved by the tracing itself
 OVERSHOOT = 1.5  # a leap should need this many times its time, since a forecast may be too high
 WIDER = 4  # times the held size, where that is what keeps another variable from growing on
 
@@ -82,9 +83,7 @@ class Follower:
         total = part.evidence.total
         key: str = total.measured.nature
         if loops and done <= TELLING.keys():
-            places = [
-                _first_steep(it.tally.sizes, it.values, part.degree, FEW_TURNS) for it in loops
-            ]
+            places = [_first_telling_count(loop, part.degree) for loop in loops]
             loop = loops[places.index(place := min(places))]
             key, cells = loop.key, loop.tally.cells
         elif part.total_is_steep and key in TELLING.keys() - done:
@@ -163,6 +162,13 @@ class Follower:
 
 def _probe_of_total(part: Judged) -> Probe:
     return "memory" if part.evidence.total.measured.nature == "memory" else "time"
+
+
+def _first_telling_count(loop: Term, degree: float) -> int:
+    """Counts repeat exactly, so the loop's excess need not yet be a large part of it."""
+    sizes, values = loop.tally.sizes, loop.values
+    excess = values[1:] - (sizes[1:] / sizes[:-1]) ** degree * values[:-1]
+    return 1 + _first_steep(sizes[1:], excess, degree, FEW_TURNS)
 
 
 def _first_steep(sizes: np.ndarray, values: np.ndarray, degree: float, least: float) -> int:
