@@ -64,8 +64,11 @@ class Culprit(NamedTuple):
     @property
     def where(self) -> str | None:
         """The user's line or, if the work is under none of theirs, the library's."""
-        is_python = bool(self.term) and self.term.tally.witness in ("lines", "bytes")  # type: ignore[union-attr]
-        return self.site.line or (self.site.under if is_python else None) or None
+        if self.site.line:
+            return self.site.line
+        if self.term and self.term.tally.witness in ("lines", "bytes"):
+            return self.site.under or None
+        return None
 
 
 @dataclass(frozen=True)
@@ -82,7 +85,7 @@ class Finding:
 
     @property
     def where(self) -> str | None:
-        return self.culprit and self.culprit.where
+        return self.culprit.where if self.culprit else None
 
     @property
     def is_outgrown(self) -> bool:

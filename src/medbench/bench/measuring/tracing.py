@@ -10,12 +10,10 @@ from typing import Any
 
 from medbench.bench.measuring.timing import Call
 from medbench.bench.sites import Site
-from medbench.bench.study.contender import STANDARD_LIBRARY, is_users_file
-from medbench.files import PACKAGE
+from medbench.bench.study.contender import OUR_FILES, STANDARD_LIBRARY, is_users_file
 
 CodeLine = tuple[CodeType, int]
 Tracer = Any  # a function for sys.settrace, or None
-OUR_FILES = f"{PACKAGE}/"
 
 
 class Scope:
@@ -122,11 +120,12 @@ def _caller(frame: FrameType) -> Place | None:
     return None
 
 
-def site_at(place: Place, value: float = 0, share: float = 0) -> Site:
+def site_at(place: Place) -> Site:
+    """Its names alone, with no cost."""
     scope, number = place
     own = list(dict.fromkeys(_name(it, is_own=True) for it in reversed(scope.own_lines(number))))
     under = "" if scope.is_own else _name((scope.code, number), is_own=False)
-    return Site(value, share, "".join(own[:1]), ", ".join(own[1:]), under)
+    return Site(0, 0, "".join(own[:1]), ", ".join(own[1:]), under)
 
 
 def key_of(site: Site) -> str:

@@ -220,6 +220,8 @@ class AdaptiveSchedule(Schedule):
 
     def _count_sites_of(self, algorithm: str, part: Judged) -> Iterator[Row]:
         """The total has refuted a claim without them, but they may name the line."""
+        if not part.rests_on_total:
+            return
         probe: Probe = "bytes" if part.evidence.total.measured.nature == "memory" else "loops"
         along: Along = "size" if part.direction == (self._schema.size,) else "sides"
         ladders = self._open_ladders(probe, along, all_claimed=True)
@@ -230,8 +232,7 @@ class AdaptiveSchedule(Schedule):
             is_brief = step.cost <= min(FAR_REACH * self._budget.of_one, self._budget.left / 2)
             return self._is_worth_counting(step) or (is_lacking and is_brief)
 
-        if part.rests_on_total:
-            yield from self._climber.climb(own, probe, is_needed)
+        yield from self._climber.climb(own, probe, is_needed)
 
     def _open_ladders(self, probe: Probe, along: Along, all_claimed: bool = False) -> list[Ladder]:
         """Those that could settle a claim. In the first round, or if asked, all that it names."""

@@ -23,10 +23,9 @@ from medbench.bench.sites import MEMORY, TIME, Search, search_label
 LEAP = 1 / 5  # for the call of a leap. A cap on the work is seen if the capped call is shorter.
 FAR_COUNT = 1 / 8  # for one count of a term that is too faint to leap after
 SEARCH = 1 / 2
-TELLING = {
-    TIME: 0.1,
-    MEMORY: 2**23,
-}  # seconds or bytes of a call, beside which tracing it is little
+
+# The seconds or bytes of a call beside which tracing it is little.
+TELLING = {TIME: 0.1, MEMORY: 2**23}
 FEW_TURNS = 300  # an excess below this may be moved by the tracing itself
 OVERSHOOT = 1.5  # a leap should need this many times its time, since a forecast may be too high
 WIDER = 4  # times the held size, where that is what keeps another variable from growing on
@@ -60,8 +59,7 @@ class Follower:
             if probe := PROBES.get(tally.witness):
                 first = self._measured.cell_of(tally.cells.iloc[0])
                 counted = self._ladders.through(ladder.algorithm, ladder.direction, first)
-                limit = min(FAR_COUNT * self._budget.of_one, self._budget.left / 4)
-                yield from self._climber.climb([counted], probe, lambda step: step.cost <= limit)
+                yield from self._climb_far(counted, probe)
 
     def _widen(self, part: Judged, ladder: Ladder) -> Iterator[Row]:
         """d stays below n, so at a small n it may end just before its growth does."""
@@ -69,9 +67,11 @@ class Follower:
         other = self._ladders.through(ladder.algorithm, ladder.direction, wider)
         has_ended = self._measured.is_ok(ladder.algorithm, ladder.cells[-1])
         if part.ground == "outgrows" and has_ended and len(other.cells) > len(ladder.cells):
-            limit = min(FAR_COUNT * self._budget.of_one, self._budget.left / 4)
-            probe = _probe_of_total(part)
-            yield from self._climber.climb([other], probe, lambda step: step.cost <= limit)
+            yield from self._climb_far(other, _probe_of_total(part))
+
+    def _climb_far(self, ladder: Ladder, probe: Probe) -> Iterator[Row]:
+        limit = min(FAR_COUNT * self._budget.of_one, self._budget.left / 4)
+        yield from self._climber.climb([ladder], probe, lambda step: step.cost <= limit)
 
     def _search(self, part: Judged, ladder: Ladder) -> Iterator[Row]:
         """For the line of a loop that shows early, and failing that for the line of its total."""

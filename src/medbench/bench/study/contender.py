@@ -11,6 +11,7 @@ from medbench.bench.study.command_line import programs_in, without_local_folders
 from medbench.files import PACKAGE, without_paths
 
 STANDARD_LIBRARY = sysconfig.get_path("stdlib")
+OUR_FILES = f"{PACKAGE}/"
 
 
 class Code(Located):
@@ -123,7 +124,7 @@ def target_fields(target: object) -> Content:
 
 def is_users_file(file: str) -> bool:
     """Whether a module's file is Python of the user's own, and not an installed library's."""
-    is_installed = "/site-packages/" in file or file.startswith((STANDARD_LIBRARY, f"{PACKAGE}/"))
+    is_installed = "/site-packages/" in file or file.startswith((STANDARD_LIBRARY, OUR_FILES))
     return file.endswith(".py") and not is_installed
 
 
