@@ -66,18 +66,22 @@ class Climber:
         return found if isinstance(found := self._next_cell(ladder, "time"), str) else None
 
     def _next_step(self, ladder: Ladder, probe: Probe) -> Step | None:
-        # Cells that were passed over, as by a leap, come first and from the top.
-        algorithm, climbed = ladder.algorithm, self.measured.climbed(ladder, probe)
-        for cell, above in reversed(list(pairwise(ladder.cells))):
-            has_failed = self.measured.at(algorithm, cell) and not self.measured.is_ok(
-                algorithm, cell
-            )
-            if above in climbed and cell not in climbed and not has_failed:
-                cost = self.measured.at(algorithm, above, probe)[0]["spent"] / 2
-                return Step(cost, ladder, cell, probe)
+        if gap := self._highest_gap(ladder, probe):
+            return gap
         if isinstance(found := self._next_cell(ladder, probe), str):
             return None
         return Step(self.measured.cost(ladder, found, probe), ladder, found, probe)
+
+    def _highest_gap(self, ladder: Ladder, probe: Probe) -> Step | None:
+        """A cell that was passed over, as by a leap. It costs at most half of the one above."""
+        algorithm, measured = ladder.algorithm, self.measured
+        climbed = measured.climbed(ladder, probe)
+        for cell, above in reversed(list(pairwise(ladder.cells))):
+            has_failed = measured.at(algorithm, cell) and not measured.is_ok(algorithm, cell)
+            if above in climbed and cell not in climbed and not has_failed:
+                cost = measured.at(algorithm, above, probe)[0]["spent"] / 2
+                return Step(cost, ladder, cell, probe)
+        return None
 
     def _next_cell(self, ladder: Ladder, probe: Probe) -> Cell | str:
         """Or why there is none."""

@@ -77,16 +77,15 @@ class Follower:
         """For the line of a loop that shows early, and failing that for the line of its total."""
         own = (row for row in self._measured.rows if row["algorithm"] == ladder.algorithm)
         label = partial(search_label, direction=part.direction, degree=part.degree)
-        labels = (row["line_search"] for row in own if row.get("line_search"))
-        done = {each.removesuffix(label("")) for each in labels if each.endswith(label(""))}
+        sought = {row.get("line_search") for row in own}
         loops = [term for term in part.terms if term.tally.witness == "loops"]
         total = part.evidence.total
         key: str = total.measured.nature
-        if loops and done <= TELLING.keys():
+        if loops and sought.isdisjoint(map(label, loops[0].tally.sites)):
             places = [_first_telling_count(loop, part.degree) for loop in loops]
             loop = loops[places.index(place := min(places))]
             key, cells = loop.key, loop.tally.cells
-        elif part.total_is_steep and key in TELLING.keys() - done:
+        elif part.total_is_steep and key in TELLING and label(key) not in sought:
             cells, place = total.cells, _first_steep(*total.levels, part.degree, TELLING[key])
         else:
             return
