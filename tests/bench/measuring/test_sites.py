@@ -76,6 +76,23 @@ def test_a_pile_belongs_to_the_line_that_made_it_and_not_to_a_temporary_beside_i
         assert max(own) == pytest.approx(most, rel=0.05)
 
 
+def test_a_pile_is_seen_though_it_is_freed_before_the_return_and_a_larger_one_came_first():
+    def scratch():
+        return [bytes(50_000) for _ in range(100)]
+
+    def call():
+        scratch()
+        rows = []
+        for _ in range(100):
+            rows.append(bytes(1000))
+        del rows
+
+    with tracing(FRAMES):
+        sites = bytes_by_line(call, []).values()
+    own = [site.value for site in sites if site.line == place(call, "append")]
+    assert max(own) == pytest.approx(100_000, rel=0.05)
+
+
 def counting(excesses, outside=0, drifting=0):
     """A loop that each line runs 1,000 times, and then twice that and its excess."""
     lines, calls = {name: Site(1, 1, name) for name in excesses}, []

@@ -11,7 +11,8 @@ from medbench.bench.measuring.tracing import Place, Scope, follow, key_of, site_
 from medbench.bench.sites import Site
 
 FRAMES = 32  # that tracemalloc keeps of each block, to reach the user's line from a library's
-FIRST_PILE, NEXT_PILE = 1024, 4  # bytes, and times the last, at which the blocks are looked at
+LEAST_PILE = 1024  # bytes that are worth listing the blocks for, which is slow
+NEXT_PILE = 4  # times its last pile, for a function that returns again and again
 
 
 def bytes_by_line(call: Call, own_files: Collection[str]) -> dict[str, Site]:
@@ -29,7 +30,10 @@ def bytes_by_line(call: Call, own_files: Collection[str]) -> dict[str, Site]:
 
 
 class _Watch:
-    """A pile is at its highest when its function returns, so that is when the blocks are listed."""
+    """Only lines that run repeatedly make piles. One is at its highest when the code moves on.
+
+    So the blocks are listed when a line of the user's first runs, and when their function returns.
+    """
 
     def __init__(self) -> None:
         self.rises: dict[Place, int] = {}  # the most in any one run of a line
@@ -37,34 +41,37 @@ class _Watch:
         self.peak = 1
         self._place: Place | None = None
         self._before = self._grown = 0  # traced as the line began; the call's part of that
+        self._unlisted = 0  # piled up since the blocks were last listed
         self._at_entry: dict[Scope, int] = {}
-        self._telling_pile = FIRST_PILE
+        self._listed_piles: dict[Scope, int] = {}  # the last that each function returned with
 
     def on_line(self, place: Place | None) -> None:
         self._end_line()
-        if place:
+        if place and place[0].is_own:
             self._at_entry.setdefault(place[0], self._grown)
+            if place not in self.rises:
+                self._list_blocks()
         self._begin_line(place)
 
     def on_return(self, caller: Place | None) -> None:
         self._end_line()
         if self._place and (scope := self._place[0]).is_own:
             pile = self._grown - self._at_entry.pop(scope, self._grown)
-            if pile > self._telling_pile or (
-                pile > FIRST_PILE and not caller and not self._is_seen
-            ):
-                self._telling_pile = NEXT_PILE * pile
-                self.snapshots.append((tracemalloc.take_snapshot(), self._grown))
+            if pile > max(LEAST_PILE, NEXT_PILE * self._listed_piles.get(scope, 0)):
+                self._listed_piles[scope] = pile
+                self._list_blocks()
         self._begin_line(caller)
 
-    @property
-    def _is_seen(self) -> bool:
-        """Whether the blocks were listed with about as much held, as when a generator yields."""
-        return sum(NEXT_PILE * grown > self._grown for _, grown in self.snapshots) > NEXT_PILE
+    def _list_blocks(self) -> None:
+        if self._unlisted > LEAST_PILE:
+            self.snapshots.append((tracemalloc.take_snapshot(), self._grown))
+            self._unlisted = 0
 
     def _end_line(self) -> None:
         now, highest = tracemalloc.get_traced_memory()
         if self._place:
+            if self._place in self.rises:
+                self._unlisted = max(0, self._unlisted + now - self._before)
             rise = highest - self._before
             self.rises[self._place] = max(self.rises.get(self._place, 0), rise)
             self.peak = max(self.peak, self._grown + rise)
