@@ -20,7 +20,16 @@ def doublings(first, last):
     return [2**power for power in range(first, last + 1)]
 
 
-def judged(order, sizes=None, noise=0.02, counted_to=np.inf, cross=False, late_line=0, **measures):
+def judged(
+    order,
+    sizes=None,
+    noise=0.02,
+    counted_to=np.inf,
+    cross=False,
+    late_line=0,
+    share=0.01,
+    **measures,
+):
     """The first measure is claimed. Each is a function of n, k and d; so is each of the sites'."""
     rng, axes = np.random.default_rng(0), {"k": doublings(1, 7), "d": doublings(1, 7)}
     experiment = {"algorithms": ["mine.py:mine"], "sizes": sizes or doublings(8, 16)}
@@ -39,7 +48,7 @@ def judged(order, sizes=None, noise=0.02, counted_to=np.inf, cross=False, late_l
         row["seconds"] *= rng.lognormal(0, noise)
         if n <= counted_to and witnesses:
             row["by_site"] = {
-                witness: {"a": Site(of(*at), 0.01, "mine.py:3 in mine")}
+                witness: {"a": Site(of(*at), share, "mine.py:3 in mine")}
                 if of(*at) > 0
                 else {"b": Site(1, 0)}
                 for witness, of in witnesses.items()
@@ -78,6 +87,7 @@ def judged(order, sizes=None, noise=0.02, counted_to=np.inf, cross=False, late_l
             "inconclusive",
             "stopped near n = 32,768",
         ),
+        ("O(n)", lambda n, k, d: n * (n / 500 if n > 10_000 else 1), "refuted", "allows only"),
         ("O(1)", lambda n, k, d: 100, "supported", "allows"),
         ("Θ(n log n)", lambda n, k, d: n * np.log(n), "supported", "logarithmic"),
     ],
@@ -147,6 +157,19 @@ def test_random_numbers_of_passes_seldom_leave_doubt_and_never_refute():
     assert verdicts.count("supported") >= 32
 
 
+@pytest.mark.parametrize(("power", "most_supported"), [(2, 0), (1.5, 2)])
+def test_random_numbers_of_passes_hide_no_higher_term(power, most_supported):
+    rng = np.random.default_rng(1)
+    verdicts = []
+    for _ in range(20):
+        passes = dict(zip(doublings(4, 12), rng.integers(3, 30, 9), strict=True))
+        runs = {n: n**power * passes[n] for n in passes}
+        verdicts.append(
+            judged("O(n)", [*runs], seconds=slow, loops=lambda n, *_, at=runs: at[n]).verdict
+        )
+    assert verdicts.count("supported") <= most_supported
+
+
 def test_a_random_count_whose_last_sizes_line_up_refutes_nothing():
     passes = dict(zip(doublings(4, 12), [30, 9, 25, 8, 20, 5, 8, 13, 21], strict=True))
     finding = judged("O(n)", [*passes], seconds=slow, loops=lambda n, *_: n * passes[n])
@@ -158,7 +181,7 @@ def test_loops_do_not_vouch_for_a_line_that_first_ran_beyond_them():
         return judged("O(n)", doublings(4, 12), seconds=slow, loops=slow, late_line=first_size)
 
     assert finding(16).verdict == "supported"
-    assert finding(4096).verdict == "inconclusive"
+    assert finding(2048).verdict == "inconclusive"
     assert "mine.py:9 in mine first runs" in finding(4096).notes[0]
 
 
@@ -177,8 +200,37 @@ def test_lines_of_python_refute_but_do_not_vouch_for_native_code():
     ],
 )
 def test_counts_do_not_speak_for_sizes_that_they_never_reached(seconds, runs, verdict):
-    finding = judged("O(n)", doublings(4, 20), counted_to=2048, seconds=seconds, loops=runs)
+    sizes = doublings(4, 20)
+    finding = judged("O(n)", sizes, counted_to=2048, share=0.9, seconds=seconds, loops=runs)
     assert finding.verdict == verdict
+
+
+@pytest.mark.parametrize(
+    ("order", "operations", "verdict"),
+    [
+        ("Θ(n)", lambda n, k, d: n * min(n, 4096), "supported"),
+        ("O(nd)", lambda n, k, d: n * min(n, 4096) * d, "supported"),
+        ("O(nd)", lambda n, k, d: n * min(n, 4096) * d * d, "refuted"),
+        ("O(nd)", lambda n, k, d: n * d * (n if d < 4 else 10**6), "refuted"),
+    ],
+)
+def test_a_stop_hides_only_the_growth_that_stopped(order, operations, verdict):
+    assert judged(order, doublings(4, 16), operations=operations).verdict == verdict
+
+
+def test_a_step_in_the_time_does_not_clear_a_faint_site():
+    def seconds(n, k, d):
+        return 1e-6 * n * (12 if n > 4096 else 1)
+
+    sizes = doublings(4, 20)
+    finding = judged("O(n)", sizes, counted_to=2048, seconds=seconds, loops=lambda n, *_: n**1.5)
+    assert finding.verdict == "inconclusive"
+
+
+def test_noise_between_close_sizes_is_no_stop():
+    sizes = list(range(1000, 20_001, 1000))
+    finding = judged("O(n)", sizes, seconds=lambda n, *_: NS * n * n * (0.9 if n == 20_000 else 1))
+    assert finding.verdict == "refuted"
 
 
 @pytest.mark.parametrize("measure", ["instructions", "peak_bytes"])

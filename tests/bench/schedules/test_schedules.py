@@ -19,6 +19,9 @@ def words(n, length, rng, alphabet=26, skew=None): ...
 def graph(v, e): ...
 
 
+def clusters(data, k, rng): ...
+
+
 @pytest.fixture
 def audit(simulate, tmp_path, monkeypatch):
     """Audit code whose call takes `seconds(**at)`. Its report is left out, to save time."""
@@ -55,6 +58,10 @@ def test_orders_over_a_makers_variables(audit, order, seconds, verdict):
 def test_a_sum_is_told_from_a_product(audit):
     assert audit(lambda v, e: 1e-7 * (v + e), graph, time="O(v + e)").verdict == "supported"
     assert audit(lambda v, e: 1e-8 * v * e, graph, time="O(v + e)").verdict == "refuted"
+
+
+def test_a_slow_sum_does_not_pass_for_a_lower_bound_on_the_product(audit):
+    assert audit(lambda v, e: 1e-5 * (v + 300 * e), graph, time="Ω(v e)").verdict != "supported"
 
 
 def test_variables_are_held_unless_they_are_named(audit):
@@ -156,6 +163,23 @@ def test_a_leap_finds_that_a_sample_stops_growing(audit, order, verdict):
 
     result = audit(seconds, graph, lambda v, e: loop(min(v, 20_000) ** 2), time=order)
     assert result.verdict == verdict, result
+
+
+def test_a_sample_that_takes_a_tenth_of_the_budget_is_still_judged(audit):
+    def pairs(v):
+        return min(v, 20_000) ** 2
+
+    result = audit(lambda v, e: 1.5e-8 * pairs(v), graph, lambda v, e: loop(pairs(v)), time="O(v)")
+    assert result.verdict == "supported", result
+
+
+def test_a_cap_on_a_variable_is_sought_beyond_where_the_held_size_ends_it(simulate, tmp_path):
+    def model(trial):
+        n, d = trial.at["n"], trial.at["d"]
+        return {"seconds": 2e-5 * n + 4e-9 * n * d * min(d, 256)}
+
+    simulate(model)
+    assert medbench.audit(clusters, time="O(nd)", out=tmp_path).verdict != "refuted"
 
 
 @pytest.mark.parametrize(("order", "verdict"), [("O(v)", "refuted"), ("Ω(v^2)", "supported")])

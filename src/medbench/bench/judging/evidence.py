@@ -109,7 +109,7 @@ class Evidence:
         for size, sites in zip(self.total.sizes, self.total.rows.by_site, strict=True):
             if loops and isinstance(sites, dict):
                 ran = [it.line for name in ("lines", TIME) for it in sites.get(name, {}).values()]
-                if size <= loops.sizes[-2]:
+                if size <= loops.sizes[-3]:  # a site is doubted after two steep steps
                     early.update(ran)
                 else:
                     later |= dict.fromkeys(ran)

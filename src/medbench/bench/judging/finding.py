@@ -6,9 +6,9 @@ from typing import Literal, NamedTuple
 
 import pandas as pd
 
-from medbench.bench.judging import thresholds
 from medbench.bench.judging.evidence import Evidence, Term
 from medbench.bench.judging.growth import Growth
+from medbench.bench.judging.terms import RIVAL
 from medbench.bench.schema import Direction, Verdict
 from medbench.bench.sites import Site
 from medbench.bench.study.statistics import Interval
@@ -54,7 +54,7 @@ class Judged:
     def total_is_steep(self) -> bool:
         """Whether it shows the growth, even if only a site is sure of it."""
         latest = self.evidence.total.growth.last_slope
-        return self.rests_on_total or latest > self.outgrown_degree + 2 * thresholds.MARGIN
+        return self.rests_on_total or latest > self.outgrown_degree + RIVAL
 
 
 class Culprit(NamedTuple):

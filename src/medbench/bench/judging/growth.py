@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike
 
 from medbench.bench.judging import thresholds
 from medbench.bench.judging.levels import levels_of
-from medbench.bench.judging.slopes import Bounds, bounds, line, tails
+from medbench.bench.judging.slopes import Bounds, a_doubling_apart, bounds, line, tails
 from medbench.bench.judging.terms import outgrowing
 from medbench.bench.schema import FEWEST_SIZES
 from medbench.errors import InputError, unknown
@@ -71,7 +71,7 @@ def growth_of(
 
     def bounds_above(fixed: float) -> Bounds:
         drifts = thresholds.DRIFT[nature], pace * thresholds.STEADY_DRIFT
-        first = _end_of_plateau(levels, fixed)
+        first = end_of_plateau(levels, fixed)
         logs, weights = _work(levels[first:], fixed)
         return bounds(x[first:], logs, thresholds.MISS_CHANCE, weights, *drifts)
 
@@ -84,7 +84,7 @@ def growth_of(
     exponent, low, high = growth.exponent, float(found.low), float(found.high)
     notes = growth.notes
     if nature == "time":
-        high += thresholds.LOWER_TERMS
+        low, high = max(low, _least_latest_slope(x, levels, pace)), high + thresholds.LOWER_TERMS
     if nature == "time" and is_flat:
         high, notes = np.inf, (*notes, "a fixed cost may hide faster growth; add larger sizes")
     if nature != "time":
@@ -98,22 +98,18 @@ def growth_of(
     return replace(growth, low=low, high=high, notes=notes, last_slope=float(found.last))
 
 
-def end_of_steep_growth(
-    sizes: np.ndarray, levels: np.ndarray, growth: Growth, degree: float
-) -> float | None:
-    """Where work that had outgrown a degree by more than drift went back to it, if it has.
+def _least_latest_slope(x: np.ndarray, times: np.ndarray, pace: int) -> float:
+    """A lower bound that a jump upwards does not loosen, as it does a line's.
 
-    Its last slope must be nearer to that degree than to its steepest, or to the next power.
+    Every step of the shortest tail is this steep, and all together are, whatever the drift.
     """
-    first = _end_of_plateau(levels, growth.overhead)
-    x = np.log(sizes[first:])
-    excess = np.log(levels[first:] - growth.overhead) - degree * x
-    slopes = np.diff(excess) / np.diff(x)
-    steep = np.flatnonzero(slopes > min(slopes.max(), 1) / 2)
-    rise = (excess - np.minimum.accumulate(excess)).max()
-    if rise <= np.log(thresholds.DRIFT["time"]) or steep[-1] == len(slopes) - 1:
-        return None
-    return float(sizes[first + steep[-1] + 1])
+    places = a_doubling_apart(x)
+    places = places[places >= tails(x)[0]]
+    if len(places) < FEWEST_SIZES:
+        return -np.inf
+    widths, rises = np.diff(x[places]), np.diff(np.log(times[places]))
+    each = (rises / widths).min() - pace * thresholds.STEADY_DRIFT
+    return float(min(each, (rises.sum() - np.log(thresholds.DRIFT["time"])) / widths.sum()))
 
 
 def _work(levels: np.ndarray, fixed: np.ndarray | float) -> tuple[np.ndarray, np.ndarray]:
@@ -122,7 +118,7 @@ def _work(levels: np.ndarray, fixed: np.ndarray | float) -> tuple[np.ndarray, np
     return np.log(work), (work / levels) ** 2
 
 
-def _end_of_plateau(levels: np.ndarray, fixed: float) -> int:
+def end_of_plateau(levels: np.ndarray, fixed: float) -> int:
     """Until there, a level is the fixed cost to within noise, and says nothing of the work."""
     level = np.flatnonzero(levels - fixed < thresholds.POOR_FIT * levels)
     return max(0, min(int(level.max(initial=-1)) + 1, len(levels) - FEWEST_SIZES))
@@ -141,7 +137,7 @@ def _fixed_cost(x: np.ndarray, levels: np.ndarray) -> float:
 
 def _longest_power(sizes: np.ndarray, levels: np.ndarray, fixed: float) -> Growth:
     """Through the longest tail that it fits, or else the shortest."""
-    first = _end_of_plateau(levels, fixed)
+    first = end_of_plateau(levels, fixed)
     x, (logs, weights) = np.log(sizes[first:]), _work(levels[first:], fixed)
     chosen = None
     for start in tails(x):

@@ -9,8 +9,10 @@ from medbench.bench.judging.culprit import culprit_of
 from medbench.bench.judging.curves import Curve, curves_of
 from medbench.bench.judging.evidence import Evidence, Term, evidence_along
 from medbench.bench.judging.finding import SEVERITY, Finding, Judged
-from medbench.bench.judging.growth import Growth, end_of_steep_growth
+from medbench.bench.judging.growth import Growth
 from medbench.bench.judging.rule import at_least, at_most
+from medbench.bench.judging.stops import Stop, explain, rows_beyond, stops_of
+from medbench.bench.judging.terms import RIVAL
 from medbench.bench.schema import Direction, Schema, lead_of
 from medbench.bench.study.order import Order
 from medbench.bench.study.statistics import Interval
@@ -22,27 +24,29 @@ def judge_order(
     """`count` names a measure that counts the same work as a time."""
     for name in order.subtracted - {schema.size}:
         rows = rows[rows[schema.size] >= thresholds.LEAST_SPAN * rows[name]]
-    finding = _judge_rows(schema, order, measure, rows, count)
-    rests_on_growth = finding.is_outgrown or (finding.verdict == "supported" and order.bounds_below)
-    stops: dict[str, float] = {}
-    if rests_on_growth or finding.verdict == "inconclusive":
-        stops = _where_growth_stopped(order, measure, rows)
-    if stops:  # the smaller sizes show another method, whatever their witnesses say
-        later = rows[(rows[list(stops)] >= pd.Series(stops)).all(axis=1)]
-        finding = _judge_rows(schema, order, measure, later, count)
+    finding = _judge_rows(order, measure, rows, count, [])
+    could_stop = finding.is_outgrown or (finding.verdict == "supported" and order.bounds_below)
+    stops: list[Stop] = []
+    if could_stop or finding.verdict == "inconclusive":
+        stops = list(stops_of(order, measure, rows, finding.is_outgrown))
+    if stops:
+        later = _judge_rows(order, measure, rows, count, stops)
+        finding = _unless_a_site_goes_on(finding, later, stops)
     if finding.is_outgrown:
         finding = replace(finding, culprit=culprit_of(finding.parts[0], rows))
-    return replace(finding, notes=tuple(reasons.of_order(order, measure, finding, stops)))
+    notes = reasons.of_order(order, measure, finding, [stop.where for stop in stops])
+    return replace(finding, notes=tuple(notes))
 
 
 def _judge_rows(
-    schema: Schema, order: Order, measure: str, rows: pd.DataFrame, count: str | None
+    order: Order, measure: str, rows: pd.DataFrame, count: str | None, stops: list[Stop]
 ) -> Finding:
     judged: dict[Direction, list[Judged]] = {}
 
     def along(direction: Direction) -> list[Judged]:
         if direction not in judged:
-            found = evidence_along(schema, rows, measure, count, direction, order.variables)
+            kept = rows_beyond(stops, direction, rows)
+            found = evidence_along(order.schema, kept, measure, count, direction, order.variables)
             judged[direction] = [_judge_case(order, each, rows) for each in found]
         return judged[direction]
 
@@ -50,7 +54,7 @@ def _judge_rows(
     for direction in order.directions:
         alone = order.stand_ins(direction)
         if set(alone) <= set(order.directions) and alone:  # they give the power, and this looks on
-            judged[direction] = [part for part in along(direction) if part.ground != "no power"]
+            judged[direction] = [part for part in along(direction) if not _is_quiet(order, part)]
         elif not along(direction):
             unseen += [each for each in alone or [direction] if not along(each)]
     parts = [part for each in judged.values() for part in each]
@@ -62,18 +66,22 @@ def _judge_rows(
     return replace(finding, verdict=verdict, interval=_interval(parts[0]))
 
 
-def _where_growth_stopped(order: Order, measure: str, rows: pd.DataFrame) -> dict[str, float]:
-    """For each variable in which the total outgrew the order, and then levelled off."""
-    stops = {}
-    for name in order.variables:
-        degree = order.degree((name,))
-        if order.bounds_below:  # then it is a stop at the next order down that matters
-            degree -= 1
-        by_case = curves_of(order.schema, rows, measure, (name,), order.variables)
-        for fullest, *_ in by_case.values():
-            if size := end_of_steep_growth(*fullest.levels, fullest.growth, degree):
-                stops[name] = size
-    return stops
+def _is_quiet(order: Order, part: Judged) -> bool:
+    """Whether it is undecided only for want of power or by drift, and shows no change of method."""
+    growth = part.evidence.total.growth
+    is_level = max(growth.exponent, growth.last_slope) <= part.degree + RIVAL
+    if not (part.ground in ("no power", "unsteady") and is_level):
+        return False
+    # Each variable alone cannot tell a product from a sum.
+    return not order.bounds_below or at_least(order, part.evidence).verdict == "supported"
+
+
+def _unless_a_site_goes_on(whole: Finding, later: Finding, stops: list[Stop]) -> Finding:
+    """The finding on the sizes beyond the stops, which must not simply forget a faint term."""
+    if later.verdict != "supported" or not whole.is_outgrown or explain(stops, whole.parts[0]):
+        return later
+    doubt = replace(whole.parts[0], verdict="inconclusive", ground="doubtful site")
+    return replace(later, verdict="inconclusive", parts=(doubt, *later.parts))
 
 
 def _judge_case(order: Order, evidence: Evidence, rows: pd.DataFrame) -> Judged:

@@ -20,17 +20,15 @@ WHAT_GREW = {  # at a site: the subject of its sentence, and what its share is o
 STEPS = {1: "doubled", 2: "quadrupled", 3: "grew eightfold"}
 
 
-def of_order(
-    order: Order, measure: str, finding: Finding, stops: dict[str, float]
-) -> Iterator[str]:
-    """`stops` has the values of variables below which rows were left out."""
+def of_order(order: Order, measure: str, finding: Finding, stops: list[str]) -> Iterator[str]:
+    """`stops` are such as "n = 4,096": rows below them were left out."""
     schema = order.schema
     if small := sorted(order.subtracted - {schema.size}):
         yield f"the order was read as {order.understood}, for {small[0]} far below {schema.size}"
     elif order.understood != order.text:
         yield f"the order was read as {order.understood}"
-    for name, at in stops.items():
-        yield f"steeper growth stopped near {name} = {at:,.0f}, so it is judged from there"
+    for stop in dict.fromkeys(stops):
+        yield f"steeper growth stopped near {stop}, so it is judged from there"
     if finding.verdict == "refuted":
         yield from _refutation(order, finding)
     else:

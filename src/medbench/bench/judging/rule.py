@@ -10,6 +10,7 @@ from medbench.bench.judging.culprit import most_telling
 from medbench.bench.judging.curves import Curve
 from medbench.bench.judging.evidence import Evidence, Formula
 from medbench.bench.judging.finding import Judged
+from medbench.bench.judging.terms import RIVAL
 from medbench.bench.schema import Direction, steps_along
 from medbench.bench.study.order import Order
 
@@ -43,7 +44,7 @@ def at_least(order: Order, evidence: Evidence) -> Judged:
     # A term of a sum that does not lead yet asks for no growth.
     here = np.log(values[-1] / values[-2]) / np.log(sizes[-1] / sizes[-2])
     degree = min(order.degree(total.direction), here)
-    lower = degree - 2 * thresholds.MARGIN
+    lower = degree - RIVAL
     terms = most_telling(evidence.terms_above(lower, _formula(order, total.direction, lower)))
     sure = tuple(term for term in terms if term.is_sure)
     # Drift keeps a time's lower bound well below its exponent, so that need only clear a power.

@@ -40,6 +40,14 @@ def tails(x: np.ndarray) -> list[int]:
     return sorted({0, *starts.tolist()}, reverse=True)
 
 
+def a_doubling_apart(x: np.ndarray) -> np.ndarray:
+    """The places of the last size and of others below it. A slope between closer ones is noise."""
+    places = [len(x) - 1]
+    while x[places[0]] - x[0] >= DOUBLING - ROUNDING:
+        places.insert(0, int(_last_before(x[: places[0] + 1], DOUBLING)))
+    return np.array(places)
+
+
 def _last_before(x: np.ndarray, spans: np.ndarray | float) -> np.ndarray:
     return np.maximum(x.searchsorted(x[-1] - spans + ROUNDING) - 1, 0)
 

@@ -35,6 +35,7 @@ def outgrowing(
     x, found = np.log(sizes), dict[int, Outgrowth]()
     steep = dict(_gaining(x, values / formula))  # those too noisy or too new to be sure of
     noise = _randomness(x, values)
+    steep |= dict(_leaning(x, values, formula, noise))
     degree = np.log(formula[-1] / formula[-2]) / (x[-1] - x[-2])
     for order, (at, ratios) in enumerate(_differences(x, values, formula)):
         logs = np.log(np.where(ratios > 0, ratios, np.nan))
@@ -76,12 +77,31 @@ def _randomness(x: np.ndarray, values: np.ndarray) -> np.ndarray:
     """The scatter of each curve that fits no smooth law, as from random starts, and else 0.
 
     Four of its sizes may line up by chance, and must not pass for exact. The scatter comes from
-    the changes in its slope, whose median ignores an onset or a step.
+    the changes in its slope, whose median ignores an onset or a step. The slope of a smooth
+    curve changes too, but only in one way.
     """
     slopes = np.diff(np.log(np.where(values > 0, values, np.nan))) / np.diff(x)
-    bends = np.ma.masked_invalid(np.abs(np.diff(slopes)) * np.diff(x)[1:])
-    scatter = 1.4826 * np.ma.median(bends, axis=1).filled(0) / np.sqrt(6)  # of a second difference
-    return np.where(scatter > thresholds.POOR_FIT, scatter, 0)
+    bends = np.diff(slopes) * np.diff(x)[1:]
+    typical = np.ma.median(np.ma.masked_invalid(np.abs(bends)), axis=1).filled(0)
+    scatter = 1.4826 * typical / np.sqrt(6)  # as the deviation of one level, not of a bend
+    wavers = (bends < 0).any(axis=1) & (bends > 0).any(axis=1)
+    return np.where(wavers & (scatter > thresholds.POOR_FIT), scatter, 0)
+
+
+def _leaning(
+    x: np.ndarray, values: np.ndarray, formula: np.ndarray, noise: np.ndarray
+) -> Iterator[tuple[int, float]]:
+    """Random curves whose typical slope, over all their sizes, is nearer to a higher order's.
+
+    Where most of the work is random, as from restarts, that is the rival's. Otherwise it is the
+    next power's, since an allocator's paths alone wander by half a power.
+    """
+    random = np.flatnonzero((noise > 0) & (values > 0).all(axis=1))
+    logs, (lower, upper) = np.log(values[random] / formula), np.triu_indices(len(x), 1)
+    slopes = np.median((logs[:, upper] - logs[:, lower]) / (x[upper] - x[lower]), axis=1)
+    is_mostly_random = 2 * values[random, -1].sum() > values[:, -1].sum()
+    leans = slopes > (thresholds.MARGIN if is_mostly_random else RIVAL)
+    yield from zip(random[leans].tolist(), slopes[leans].tolist(), strict=True)
 
 
 def _gaining(x: np.ndarray, ratios: np.ndarray) -> Iterator[tuple[int, float]]:

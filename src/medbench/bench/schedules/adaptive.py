@@ -156,7 +156,11 @@ class AdaptiveSchedule(Schedule):
         for probe in probes:
             is_total = probe in ("time", "memory")
             affordable = self._is_within_limit if is_total else self._is_worth_counting
-            yield from self._climber.climb(self._open_ladders(probe, along), probe, affordable)
+            # Each trial may close a ladder.
+            while step := self._climber.cheapest(
+                self._open_ladders(probe, along), probe, affordable
+            ):
+                yield self._climber.trial(step)
 
     def _replicate(self, along: Along) -> Iterator[Row]:
         ladders = self._open_ladders("time", along)

@@ -84,7 +84,8 @@ class Agenda:
                 continue
             finding = self.finding(algorithm, claim)
             directions += [part.direction for part in finding.parts if _could_settle(probe, part)]
-            directions += finding.unseen if finding.parts else claim.directions
+            if probe in ("time", "memory") or claim.measure == "instructions":  # totals come first
+                directions += finding.unseen if finding.parts else claim.directions
         return list(dict.fromkeys(directions))
 
 

@@ -43,14 +43,17 @@ class Climber:
     def climb(
         self, ladders: list[Ladder], probe: Probe, affordable: Callable[[Step], bool]
     ) -> Iterator[Row]:
-        """Always the cheapest next step, so that all the ladders reach about the same time."""
-        while True:
-            steps = [step for ladder in ladders if (step := self._next_step(ladder, probe))]
-            if self.measured.rows:
-                steps = [s for s in steps if affordable(s) and s.cost < self._budget.left]
-            if not steps:
-                return
-            yield self.trial(min(steps, key=lambda step: step.cost))
+        while step := self.cheapest(ladders, probe, affordable):
+            yield self.trial(step)
+
+    def cheapest(
+        self, ladders: list[Ladder], probe: Probe, affordable: Callable[[Step], bool]
+    ) -> Step | None:
+        """Of the next steps, so that all the ladders reach about the same time."""
+        steps = [step for ladder in ladders if (step := self._next_step(ladder, probe))]
+        if self.measured.rows:
+            steps = [s for s in steps if affordable(s) and s.cost < self._budget.left]
+        return min(steps, key=lambda step: step.cost, default=None)
 
     def replicate(self, ladders: list[Ladder], most: int, most_cost: float) -> Iterator[Row]:
         """One more at every size, and not several at one, so that drift cannot pass for growth."""
@@ -79,7 +82,8 @@ class Climber:
         for cell, above in reversed(list(pairwise(ladder.cells))):
             has_failed = measured.at(algorithm, cell) and not measured.is_ok(algorithm, cell)
             if above in climbed and cell not in climbed and not has_failed:
-                cost = measured.at(algorithm, above, probe)[0]["spent"] / 2
+                column = "timing_spent" if probe == "time" else "spent"
+                cost = min(row[column] for row in measured.at(algorithm, above, probe)) / 2
                 return Step(cost, ladder, cell, probe)
         return None
 

@@ -6,16 +6,18 @@ a size where it could not finish if the growth went on. If it does finish, the m
 
 from collections.abc import Iterator
 from functools import partial
+from itertools import islice
 
 import numpy as np
 
 from medbench.bench.judging.evidence import Term
 from medbench.bench.judging.finding import Finding, Judged
-from medbench.bench.judging.thresholds import MARGIN
+from medbench.bench.judging.terms import RIVAL
+from medbench.bench.judging.thresholds import LEAST_SPAN, MARGIN
 from medbench.bench.schedules.budget import Budget
 from medbench.bench.schedules.climbing import Climber, Step
 from medbench.bench.schedules.ladders import Ladder, Ladders
-from medbench.bench.schedules.measured_cells import PROBES, Probe
+from medbench.bench.schedules.measured_cells import LEAST_GROWTH, PROBES, Probe
 from medbench.bench.schema import Cell, Row, steps_along
 from medbench.bench.sites import MEMORY, TIME, Search, search_label
 
@@ -51,15 +53,17 @@ class Follower:
                     return
 
     def _confirm(self, part: Judged, ladder: Ladder) -> Iterator[Row]:
-        """A lone time may have been slowed. A faint term is counted as far as it can be."""
+        """A lone time may have been slowed. What no leap can follow is followed step by step."""
         if part.rests_on_total and part.evidence.total.measured.nature == "time":
             yield from self._climber.replicate([ladder], 2, self._budget.left / 4)
-        elif part.terms and not (self._has_leapt(ladder) or self._leap_cell(part, ladder)):
-            tally = part.terms[0].tally
-            if probe := PROBES.get(tally.witness):
-                first = self._measured.cell_of(tally.cells.iloc[0])
-                counted = self._ladders.through(ladder.algorithm, ladder.direction, first)
-                yield from self._climb_far(counted, probe)
+        if self._has_leapt(ladder) or self._leap_cell(part, ladder):
+            return
+        if part.rests_on_total:
+            yield from islice(self._climb_far(ladder, _probe_of_total(part)), 1)
+        elif part.terms and (probe := PROBES.get(part.terms[0].tally.witness)):
+            first = self._measured.cell_of(part.terms[0].tally.cells.iloc[0])
+            counted = self._ladders.through(ladder.algorithm, ladder.direction, first)
+            yield from islice(self._climb_far(counted, probe), 1)
 
     def _widen(self, part: Judged, ladder: Ladder) -> Iterator[Row]:
         """d stays below n, so at a small n it may end just before its growth does."""
@@ -104,9 +108,18 @@ class Follower:
         seconds, most_bytes = self._leap_seconds(part), self._budget.most_bytes
         step = Step(seconds, ladder, cell, probe)
         yield (row := self._climber.trial(step, leap=seconds, most_bytes=most_bytes))
-        below = ladder.cells[ladder.cells.index(cell) - 1]
-        if row["status"] == "ok" and not self._measured.at(ladder.algorithm, below, probe):
-            yield self._climber.trial(step._replace(cell=below))  # for the latest slope
+        if row["status"] == "ok":
+            yield from self._go_on(step, row)
+
+    def _go_on(self, leap: Step, row: Row) -> Iterator[Row]:
+        """The sizes that it passed over, and enough beyond it to judge them alone, if as quick."""
+        size = partial(steps_along, leap.ladder.direction)
+
+        def is_needed(step: Step) -> bool:
+            is_quick = step.cost <= OVERSHOOT * LEAST_GROWTH * row["spent"]
+            return is_quick and size(step.cell) < LEAST_SPAN * size(leap.cell)
+
+        yield from self._climber.climb([leap.ladder], leap.probe, is_needed)
 
     def _has_leapt(self, ladder: Ladder) -> bool:
         """And been cut off, so that the growth is known to go on."""
@@ -128,19 +141,16 @@ class Follower:
         rests_on_growth = part.rests_on_total or part.terms
         if not (beyond and rests_on_growth) or has_failed or seconds < last_seconds:
             return None
-        shows = part.total_is_steep
         top = steps_along(ladder.direction, climbed[-1])
         exponent = max([total.growth.exponent, *(term.exponent for term in part.terms[:1])])
 
         def is_out_of_reach(cell: Cell) -> bool:
             size = steps_along(ladder.direction, cell)
             if total.measured.nature == "memory":
-                least = total.growth.predict(size) if shows else part.terms[0].least_cost(size)
-                return bool(least >= self._budget.most_bytes)
-            least = (
-                last_seconds * (size / top) ** exponent if shows else part.terms[0].least_cost(size)
-            )
-            return least >= OVERSHOOT * seconds
+                forecast, limit = float(total.growth.predict(size)), self._budget.most_bytes
+            else:
+                forecast, limit = last_seconds * (size / top) ** exponent, OVERSHOOT * seconds
+            return (forecast if part.total_is_steep else part.terms[0].least_cost(size)) >= limit
 
         cell = next(filter(is_out_of_reach, beyond), beyond[-1])
         return cell if self._rest_fits(ladder, cell, seconds, part.outgrown_degree) else None
@@ -172,7 +182,8 @@ def _first_telling_count(loop: Term, degree: float) -> int:
 
 def _first_steep(sizes: np.ndarray, values: np.ndarray, degree: float, least: float) -> int:
     """The quickest step to search in: the first of the steep ones that end the curve."""
-    place, steep = len(values) - 1, np.diff(np.log(sizes)) * (degree + 1.5 * MARGIN)
+    slope = degree + (MARGIN + RIVAL) / 2  # clear of the margin, and within the rival's reach
+    place, steep = len(values) - 1, slope * np.diff(np.log(sizes))
     while place > 1 and values[place - 1] >= least and values[place - 2] > 0:
         if np.log(values[place - 1] / values[place - 2]) < steep[place - 2]:
             break
