@@ -28,7 +28,8 @@ def judge_order(
     could_stop = finding.is_outgrown or (finding.verdict == "supported" and order.bounds_below)
     stops: list[Stop] = []
     if could_stop or finding.verdict == "inconclusive":
-        stops = list(stops_of(order, measure, rows, finding.is_outgrown))
+        outgrown = finding.parts[0].direction if finding.is_outgrown else None
+        stops = list(stops_of(order, measure, rows, outgrown))
     if stops:
         later = _judge_rows(order, measure, rows, count, stops)
         finding = _unless_a_site_goes_on(finding, later, stops)

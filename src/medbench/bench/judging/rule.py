@@ -34,7 +34,10 @@ def at_most(order: Order, evidence: Evidence, spare: float = 0) -> Judged:
     slack = thresholds.LOWER_TERMS
     unexplained = min(max(total.growth.high - degree, slack) + slack, 1)
     largest_share = 2 * (1 - 2**-unexplained)
-    return _keeps_below(evidence, degree, ceiling + thresholds.MARGIN, next_term / largest_share)
+    limit = ceiling + thresholds.MARGIN
+    if _leaves_no_room(total, next_term, limit):
+        return Judged("supported", "keeps to it", evidence, degree)
+    return _keeps_below(evidence, degree, limit, next_term / largest_share)
 
 
 def at_least(order: Order, evidence: Evidence) -> Judged:
@@ -58,10 +61,21 @@ def at_least(order: Order, evidence: Evidence) -> Judged:
         return Judged("inconclusive", "doubtful site", evidence, degree, tuple(terms))
     # Libraries such as BLAS grow more efficient with size, which lowers a time's slope.
     gain = thresholds.STEADY_DRIFT if total.measured.nature == "time" else 0
-    below = _keeps_below(evidence, degree, floor - gain, order.powers(total.cells.iloc[-1]))
-    if below.verdict == "supported":
+    units = order.powers(total.cells.iloc[-1])
+    below = _keeps_below(evidence, degree, floor - gain, units)
+    if below.verdict == "supported" or _leaves_no_room(total, units, lower):
         return replace(below, verdict="refuted", ground="falls short")
     return below
+
+
+def _leaves_no_room(total: Curve, units: float, limit: float) -> bool:
+    """Whether the whole call costs less than the cheapest `units` do, and looks within the limit.
+
+    Such a term is then absent whatever the noise, so the bounds on the slope are not needed.
+    """
+    growth, cheapest = total.growth, thresholds.CHEAPEST.get(total.measured.nature, 0)
+    is_within = max(growth.exponent, growth.last_slope) <= limit
+    return is_within and bool(total.levels[1][-1] <= cheapest * units)
 
 
 def _keeps_below(evidence: Evidence, degree: float, limit: float, units: float) -> Judged:

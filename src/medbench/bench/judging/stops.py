@@ -34,14 +34,16 @@ class Stop(NamedTuple):
         return direction == self.direction or (first in direction and not others)
 
 
-def stops_of(order: Order, measure: str, rows: pd.DataFrame, is_outgrown: bool) -> Iterator[Stop]:
-    """The rise before one must exceed any drift, or be as large as the least that can refute."""
-    schema, least_rise = order.schema, max(thresholds.DRIFT.values())
-    if is_outgrown:
-        least_rise = thresholds.LEAST_SPAN ** (thresholds.MARGIN + thresholds.STEADY_DRIFT)
+def stops_of(
+    order: Order, measure: str, rows: pd.DataFrame, outgrown: Direction | None
+) -> Iterator[Stop]:
+    """The rise before one must exceed any drift or, along `outgrown`, be enough to refute."""
+    schema = order.schema
+    refuting_rise = thresholds.LEAST_SPAN ** (thresholds.MARGIN + thresholds.STEADY_DRIFT)
     case = rows[["experiment", *schema.other_axes(*order.variables)]]
     for direction in dict.fromkeys([*((name,) for name in order.variables), *order.directions]):
         degree, lead = order.degree(direction), lead_of(direction)
+        least_rise = refuting_rise if direction == outgrown else max(thresholds.DRIFT.values())
         # A lower bound is held up by any growth above the next order down.
         degrees = [degree] * order.bounds_above + [degree - 1] * order.bounds_below
         for curve, *_ in curves_of(schema, rows, measure, direction, order.variables).values():

@@ -185,7 +185,9 @@ def _first_steep(sizes: np.ndarray, values: np.ndarray, degree: float, least: fl
     slope = degree + (MARGIN + RIVAL) / 2  # clear of the margin, and within the rival's reach
     place, steep = len(values) - 1, slope * np.diff(np.log(sizes))
     while place > 1 and values[place - 1] >= least and values[place - 2] > 0:
-        if np.log(values[place - 1] / values[place - 2]) < steep[place - 2]:
+        rise = np.log(values[place - 1] / values[place - 2])
+        is_jump = rise > 2 * np.log(values[-1] / values[-2])  # its line may not run before it
+        if rise < steep[place - 2] or is_jump:
             break
         place -= 1
     return place
