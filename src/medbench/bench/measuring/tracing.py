@@ -12,6 +12,7 @@ from medbench.bench.measuring.timing import Call
 from medbench.bench.sites import Site
 from medbench.bench.study.contender import OUR_FILES, STANDARD_LIBRARY, is_users_file
 
+OUTERMOST = 4  # times as many of its lines are followed, since all later work hangs on them
 CodeLine = tuple[CodeType, int]
 Tracer = Any  # a function for sys.settrace, or None
 
@@ -62,15 +63,18 @@ def follow_own_lines(call: Call, own_files: Collection[str], move_to: Visit, mos
     """
     runs: Counter[Scope] = Counter()
 
+    def is_followed(scope: Scope) -> bool:
+        return runs[scope] < (most if scope.callers else OUTERMOST * most)
+
     def tracer_for(scope: Scope) -> Tracer:
         def trace(frame: FrameType, event: str, _: object) -> Tracer:
             if event == "line":
                 runs[scope] += 1
-                frame.f_trace_lines = runs[scope] < most
+                frame.f_trace_lines = is_followed(scope)
                 move_to((scope, frame.f_lineno) if frame.f_trace_lines else None)
             elif event == "return":
                 caller = _caller(frame)
-                move_to(caller if caller and runs[caller[0]] < most else None)
+                move_to(caller if caller and is_followed(caller[0]) else None)
             return trace
 
         return trace

@@ -29,6 +29,8 @@ REACH = 1 / 40  # the size goes this far before any support, to see a late chang
 FAR_REACH, FAR_SIZE = 1 / 10, 2**16  # and up to this size, this far
 SIDE_REACH = 1 / 100  # and any other variable, this far
 FAR_SIZE_FOR_LOOPS = 1024  # by which libraries have begun to use their code for large arrays
+FIRST_COUNTS = 1 / 3  # for the counts that a verdict cannot do without, together
+FIRST_LINES = 1 / 20  # for those of lines, which cannot vouch
 FIRST_COUNTED_SIZE = 2**14  # sites are counted beyond it only if something is in doubt
 BRIEF = 1 / 4000  # for the call at which another variable starts to grow
 LONGER = 3  # times the last round's limit; a trial that measures sites has the next round's
@@ -120,6 +122,9 @@ class AdaptiveSchedule(Schedule):
         Memory goes before time, since a call might work unseen in what an earlier one kept.
         """
         along: Along
+        if self._round:  # a doubt about a site is settled most quickly by its next count
+            for along in ("size", "sides"):
+                yield self._climb(["lines", "loops"], along)
         for along in ("size", "sides"):
             yield self._climb(["memory", "bytes", "time", "lines"], along)
             yield self._replicate(along)
@@ -142,8 +147,13 @@ class AdaptiveSchedule(Schedule):
     def _is_worth_counting(self, step: Step) -> bool:
         """The first few sizes are of use only together, and are worth more of the budget."""
         lacking = COUNTED_SIZES + 1 - len(self._measured.climbed(step.ladder, step.probe))
-        if lacking > 0 and lacking * step.cost <= min(self._budget.of_one, self._budget.left) / 3:
+        share = FIRST_LINES if step.probe == "lines" else FIRST_COUNTS
+        if lacking > 0 and lacking * step.cost <= share * min(
+            self._budget.of_one, self._budget.left
+        ):
             return True
+        if self._round and self._agenda.is_in_doubt(step.ladder, step.probe):
+            return step.cost <= FIRST_COUNTS * min(self._budget.of_one, self._budget.left)
         if not self._round and step.cell[lead_of(step.ladder.direction)] > FIRST_COUNTED_SIZE:
             return False
         limit = LONGER * self._limit

@@ -5,6 +5,7 @@ from medbench.bench.judging.finding import Finding, Judged
 from medbench.bench.judging.grid import grid_of
 from medbench.bench.judging.verdicts import judge_case
 from medbench.bench.plan import Plan
+from medbench.bench.schedules.ladders import Ladder
 from medbench.bench.schedules.measured_cells import PROBES, Probe
 from medbench.bench.schema import Direction, Row
 from medbench.bench.store.log import frame_of
@@ -58,6 +59,12 @@ class Agenda:
         findings = (self.finding(algorithm, claim) for claim in self._open[algorithm])
         return any(f.unseen or "unsteady" in [part.ground for part in f.parts] for f in findings)
 
+    def is_in_doubt(self, ladder: Ladder, probe: Probe) -> bool:
+        """Whether a site that the probe counts keeps a claim open along the ladder."""
+        claims = (claim for claim in self._open[ladder.algorithm] if claim.formula)
+        parts = (part for claim in claims for part in self.finding(ladder.algorithm, claim).parts)
+        return any(part.direction == ladder.direction and _doubts(probe, part) for part in parts)
+
     def can_take(self, algorithm: str, probe: Probe) -> bool:
         contender, experiment = self._contenders[algorithm], self._experiment
         is_traceable = not (contender.is_builtin or contender.is_command)
@@ -89,10 +96,15 @@ class Agenda:
         return list(dict.fromkeys(directions))
 
 
+def _doubts(probe: Probe, part: Judged) -> bool:
+    counted_by = (PROBES.get(term.tally.witness) for term in part.terms)
+    return part.verdict == "inconclusive" and probe in counted_by
+
+
 def _could_settle(probe: Probe, part: Judged) -> bool:
     if part.verdict != "inconclusive":
         return False
-    if probe in ("time", "memory") or probe in (PROBES.get(t.tally.witness) for t in part.terms):
+    if probe in ("time", "memory") or _doubts(probe, part):
         return True
     if probe == "loops":
         return not part.evidence.has_counted_the_work

@@ -5,6 +5,7 @@ Whatever keeps to the claim cancels out, however large it is.
 """
 
 from collections.abc import Callable
+from functools import cache
 
 from medbench.bench.judging import thresholds
 from medbench.bench.sites import Search, Site
@@ -31,23 +32,30 @@ def line_of_loop(
     loops, lines = count(set())
     whole = _excess(search, loops, search.key)
 
-    def excess_of(keys: list[str]) -> float:
-        return whole - _excess(search, count(set(keys))[0], search.key)
+    @cache
+    def without(*keys: str) -> Pair:
+        return count(set(keys))[0]
 
-    suspects, theirs = list(lines), whole
+    def excess_of(*keys: str) -> float:
+        return whole - _excess(search, without(*keys), search.key)
+
+    suspects, theirs = list(reversed(lines)), whole  # the first to run are mostly preparation
     if whole <= 0 or not suspects:
         return None
     while len(suspects) > 1:
         first, second = suspects[: len(suspects) // 2], suspects[len(suspects) // 2 :]
-        part = excess_of(first)
+        part = excess_of(*first)
         suspects, theirs = (first, part) if part > theirs / 2 else (second, theirs - part)
+    (suspect,) = suspects
+    rest = without(suspect)[1].get(search.key)
+    if not rest or rest.value < thresholds.CULPRIT_SHARE * whole:  # the excess cannot be elsewhere
+        return lines[suspect]
     # What is left may belong to no line, as in a thread of native code. And leaving out nothing
     # must change nothing, which fails for code that is random or remembers its input.
-    theirs, noise = excess_of(suspects), abs(excess_of([]))
-    is_sure = (
-        theirs > thresholds.CULPRIT_SHARE * whole and noise < thresholds.CULPRIT_SHARE * theirs
-    )
-    return lines[suspects[0]] if is_sure else None
+    theirs = excess_of(suspect)
+    is_large = theirs > thresholds.CULPRIT_SHARE * whole
+    is_sure = is_large and abs(excess_of()) < thresholds.CULPRIT_SHARE * theirs
+    return lines[suspect] if is_sure else None
 
 
 def _excess(search: Search, sites: Pair, key: str) -> float:
