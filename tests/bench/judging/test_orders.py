@@ -8,6 +8,7 @@ from medbench import fit_growth
 from medbench.api.problems import load_study
 from medbench.bench.judging import thresholds
 from medbench.bench.judging.grid import grid_of
+from medbench.bench.judging.terms import outgrowing
 from medbench.bench.judging.verdicts import judge
 from medbench.bench.sites import Search, Site
 from medbench.bench.store.log import frame_of
@@ -168,6 +169,24 @@ def test_random_numbers_of_passes_hide_no_higher_term(power, most_supported):
             judged("O(n)", [*runs], seconds=slow, loops=lambda n, *_, at=runs: at[n]).verdict
         )
     assert verdicts.count("supported") <= most_supported
+
+
+@pytest.mark.parametrize(
+    ("runs", "is_doubted"),
+    [
+        ([111, 193, 270, 493, 4298, 40470, 94739, 167645, 438244], False),  # recorded, of free()
+        (
+            [
+                n * n * times
+                for n, times in zip(doublings(4, 12), [9, 2, 7, 3, 8, 2, 6, 9, 4], strict=True)
+            ],
+            True,
+        ),
+    ],
+)
+def test_one_irregular_site_in_steady_code_is_doubted_only_while_it_rises(runs, is_doubted):
+    sizes = np.array(doublings(4, 12), float)
+    assert bool(outgrowing(sizes, np.array([runs, 1e6 * sizes]), sizes, busy=8192)) == is_doubted
 
 
 def test_a_random_count_whose_last_sizes_line_up_refutes_nothing():

@@ -94,13 +94,15 @@ def _leaning(
     """Random curves whose typical slope, over all their sizes, is nearer to a higher order's.
 
     Where most of the work is random, as from restarts, that is the rival's. Otherwise it is the
-    next power's, since an allocator's paths alone wander by half a power.
+    next power's, and they must still be rising, since an allocator's paths wander and take steps.
     """
     random = np.flatnonzero((noise > 0) & (values > 0).all(axis=1))
     logs, (lower, upper) = np.log(values[random] / formula), np.triu_indices(len(x), 1)
     slopes = np.median((logs[:, upper] - logs[:, lower]) / (x[upper] - x[lower]), axis=1)
-    is_mostly_random = 2 * values[random, -1].sum() > values[:, -1].sum()
-    leans = slopes > (thresholds.MARGIN if is_mostly_random else RIVAL)
+    leans = slopes > thresholds.MARGIN
+    if 2 * values[random, -1].sum() <= values[:, -1].sum():
+        recent = (logs[:, -1] - logs[:, -FEWEST_SIZES]) / (x[-1] - x[-FEWEST_SIZES])
+        leans = (slopes > RIVAL) & (recent > thresholds.MARGIN)
     yield from zip(random[leans].tolist(), slopes[leans].tolist(), strict=True)
 
 

@@ -117,7 +117,7 @@ class Follower:
 
         def is_needed(step: Step) -> bool:
             is_quick = step.cost <= OVERSHOOT * LEAST_GROWTH * row["spent"]
-            return is_quick and size(step.cell) < LEAST_SPAN * size(leap.cell)
+            return is_quick and size(step.cell) <= LEAST_SPAN * size(leap.cell)
 
         yield from self._climber.climb([leap.ladder], leap.probe, is_needed)
 
