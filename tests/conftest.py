@@ -177,6 +177,7 @@ class Simulation(SteppingExecutor):
         row |= {"by_site": sites or None, "leap_outcome": outcome if allowance.leap else None}
         row["line_search"] = allowance.search and allowance.search.label
         counting = 30 * row["seconds"] if sites else 0
+        counting += min(row.pop("tracing_seconds", 0), allowance.memory)
         self.now += spent + counting
         return trial.row() | {"spent": spent + counting, "timing_spent": spent} | row
 

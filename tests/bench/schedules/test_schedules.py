@@ -92,6 +92,15 @@ def test_the_budget_is_kept(audit, budget, seconds):
     assert 0 < audit.simulation.now <= budget + 1e-9
 
 
+def test_the_budget_is_kept_when_a_leap_finishes_and_its_memory_is_slow_to_trace(audit):
+    def more(v, e):
+        return {"peak_bytes": v * v, "tracing_seconds": 2 if v < 20_000 else 1000}
+
+    result = audit(lambda v, e: 1e-4 * v, graph, more, memory="O(v)")
+    assert result.verdict == "refuted"
+    assert 50 < audit.simulation.now <= 60
+
+
 def test_sizes_start_and_stop_where_they_are_told(audit):
     result = audit(lambda v, e: 1e-6 * v, graph, time="O(v)", at={"v": 3}, largest_size=100)
     assert sorted(set(result.run.trials.v)) == [3, 6, 12, 24, 48, 96]

@@ -112,7 +112,8 @@ class Climber:
         left, is_first = max(budget.left, 0), not self.measured.rows
         timing = max(left + budget.reserve, budget.whole / 2 if is_first else 0)
         if probe != "time":  # a forecast may be far out, and then the rest is kept for others
-            more[ALLOWANCES[probe]] = min(left, max(4 * step.cost, budget.of_one / 2))
+            after_leap = left - more.get("leap", 0)
+            more[ALLOWANCES[probe]] = min(after_leap, max(4 * step.cost, budget.of_one / 2))
         allowance = Allowance(
             timing=timing,
             # A maker may never return when it is asked for the impossible, such as too many edges.
