@@ -112,6 +112,18 @@ def test_halving_finds_the_line_whose_part_of_a_loop_grows(guilty):
     assert counting({name: 40 * (name == guilty) for name in "abcdefg"}) == guilty
 
 
+@pytest.mark.parametrize("names", ["abcd", "dcba", "badc"])
+def test_the_fixed_cost_of_leaving_a_line_out_does_not_make_it_guilty(names):
+    def count(left_out):
+        smaller, larger = (500, 1000) if "a" in left_out else (1160, 3100)
+        switching = 1800 * ("b" in left_out)
+        pair = ({"loop": Site(smaller + switching, 1)}, {"loop": Site(larger + switching, 1)})
+        return pair, {name: Site(1, 1, name) for name in names}
+
+    found = line_of_loop(Search("loop", "", None, 2), count)
+    assert found is None or found.line == "a"
+
+
 def test_no_line_is_named_by_a_guess():
     innocent = dict.fromkeys("abcd", 0)
     assert counting(innocent, outside=100) is None

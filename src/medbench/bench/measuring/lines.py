@@ -94,7 +94,7 @@ class _Switch(threading.local):
 def count_without(call: Call, own_files: Collection[str], left_out: set[str]) -> dict[str, Site]:
     """Under Valgrind: stop counting while the lines with these keys run. Returns all that ran.
 
-    The tracing is counted too, so it must cost the same whichever lines are left out.
+    The tracing is counted too. Switching aside, it costs the same whichever lines are left out.
     """
     is_left_out: dict[Place, bool] = {}
     switch = _Switch()

@@ -37,7 +37,12 @@ def line_of_loop(
         return count(set(keys))[0]
 
     def excess_of(*keys: str) -> float:
-        return whole - _excess(search, without(*keys), search.key)
+        smaller, larger = (
+            _value(search.key, everything) - _value(search.key, rest)
+            for everything, rest in zip(loops, without(*keys), strict=True)
+        )
+        # Leaving a line out has a cost of its own, which must not pass for negative work.
+        return larger - search.allowed * max(smaller, 0)
 
     suspects, theirs = list(reversed(lines)), whole  # the first to run are mostly preparation
     if whole <= 0 or not suspects:
@@ -47,17 +52,20 @@ def line_of_loop(
         part = excess_of(*first)
         suspects, theirs = (first, part) if part > theirs / 2 else (second, theirs - part)
     (suspect,) = suspects
-    rest = without(suspect)[1].get(search.key)
-    if not rest or rest.value < thresholds.CULPRIT_SHARE * whole:  # the excess cannot be elsewhere
-        return lines[suspect]
+    if _value(search.key, without(suspect)[1]) < thresholds.CULPRIT_SHARE * whole:
+        return lines[suspect]  # too little is left for the excess to be elsewhere
     # What is left may belong to no line, as in a thread of native code. And leaving out nothing
     # must change nothing, which fails for code that is random or remembers its input.
     theirs = excess_of(suspect)
-    is_large = theirs > thresholds.CULPRIT_SHARE * whole
-    is_sure = is_large and abs(excess_of()) < thresholds.CULPRIT_SHARE * theirs
-    return lines[suspect] if is_sure else None
+    if theirs <= thresholds.CULPRIT_SHARE * whole:
+        return None
+    noise = abs(whole - _excess(search, without(), search.key))
+    return lines[suspect] if noise < thresholds.CULPRIT_SHARE * theirs else None
 
 
 def _excess(search: Search, sites: Pair, key: str) -> float:
-    smaller, larger = (each[key].value if key in each else 0 for each in sites)
-    return larger - search.allowed * smaller
+    return _value(key, sites[1]) - search.allowed * _value(key, sites[0])
+
+
+def _value(key: str, sites: dict[str, Site]) -> float:
+    return sites[key].value if key in sites else 0
