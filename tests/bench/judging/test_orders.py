@@ -89,6 +89,8 @@ def judged(
             "stopped near n = 32,768",
         ),
         ("O(n)", lambda n, k, d: n * (n / 500 if n > 10_000 else 1), "refuted", "allows only"),
+        ("O(n)", lambda n, k, d: 4e8, "supported", "allows"),  # a square would have bent it
+        ("O(n)", lambda n, k, d: 4e8 + n * n / 40, "inconclusive", ""),
         ("O(1)", lambda n, k, d: 100, "supported", "allows"),
         ("Θ(n log n)", lambda n, k, d: n * np.log(n), "supported", "logarithmic"),
     ],

@@ -10,6 +10,7 @@ from medbench.bench.judging.culprit import most_telling
 from medbench.bench.judging.curves import Curve
 from medbench.bench.judging.evidence import Evidence, Formula
 from medbench.bench.judging.finding import Judged
+from medbench.bench.judging.growth import Growth
 from medbench.bench.judging.terms import RIVAL
 from medbench.bench.schema import Direction, steps_along
 from medbench.bench.study.order import Order
@@ -29,15 +30,12 @@ def at_most(order: Order, evidence: Evidence, spare: float = 0) -> Judged:
         return Judged("inconclusive", "doubtful site", evidence, degree, tuple(terms))
     top = total.cells.iloc[-1]
     next_term = order.powers(top) * min(top[name] for name in total.direction)
-    # A term one power higher, with the share s, raises the last slope by −log₂(1 − s/2).
-    # Lower terms may have taken as much from that slope as its bound allows for.
-    slack = thresholds.LOWER_TERMS
-    unexplained = min(max(total.growth.high - degree, slack) + slack, 1)
-    largest_share = 2 * (1 - 2**-unexplained)
     limit = ceiling + thresholds.MARGIN
     if _leaves_no_room(total, next_term, limit):
         return Judged("supported", "keeps to it", evidence, degree)
-    return _keeps_below(evidence, degree, limit, next_term / largest_share)
+    return _keeps_below(
+        evidence, degree, limit, next_term / _largest_hidden_share(total.growth, degree)
+    )
 
 
 def at_least(order: Order, evidence: Evidence) -> Judged:
@@ -66,6 +64,19 @@ def at_least(order: Order, evidence: Evidence) -> Judged:
     if below.verdict == "supported" or _leaves_no_room(total, units, lower):
         return replace(below, verdict="refuted", ground="falls short")
     return below
+
+
+def _largest_hidden_share(growth: Growth, degree: float) -> float:
+    """Of the largest call, for a term one power higher.
+
+    With the share s, and g powers above the rest, it raises the last slope by −log₂(1 − s + s/2^g).
+    Lower terms may have taken as much from that slope as its bound allows for.
+    """
+    is_flat = np.isinf(growth.high)  # so the rest is a fixed cost
+    slope, rest = (growth.last_slope, 0) if is_flat else (growth.high, degree)
+    gap, slack = degree + 1 - rest, thresholds.LOWER_TERMS
+    unexplained = min(max(slope - rest, slack) + slack, gap)
+    return (1 - 2**-unexplained) / (1 - 2**-gap)
 
 
 def _leaves_no_room(total: Curve, units: float, limit: float) -> bool:
