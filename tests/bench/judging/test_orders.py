@@ -90,7 +90,8 @@ def judged(
         ),
         ("O(n)", lambda n, k, d: n * (n / 500 if n > 10_000 else 1), "refuted", "allows only"),
         ("O(n)", lambda n, k, d: 4e8, "supported", "allows"),  # a square would have bent it
-        ("O(n)", lambda n, k, d: 4e8 + n * n / 40, "inconclusive", ""),
+        ("O(n)", lambda n, k, d: 4e8 + n * n / 40, "inconclusive", "noise and drift"),
+        ("Θ(n^2)", lambda n, k, d: 600 * n + n * n / 100, "inconclusive", "noise and drift"),
         ("O(1)", lambda n, k, d: 100, "supported", "allows"),
         ("Θ(n log n)", lambda n, k, d: n * np.log(n), "supported", "logarithmic"),
     ],
@@ -250,12 +251,13 @@ def test_a_call_that_is_cheaper_than_any_square_holds_none(order, slopes, verdic
     assert judged(order, **in_steps(*slopes)).verdict == verdict
 
 
-def test_a_step_in_the_time_does_not_clear_a_faint_site():
+@pytest.mark.parametrize("runs", [lambda n, *_: n**1.5, lambda n, *_: n * n / 2000])
+def test_a_step_in_the_time_does_not_clear_a_faint_site(runs):
     def seconds(n, k, d):
         return 1e-6 * n * (12 if n > 4096 else 1)
 
     sizes = doublings(4, 20)
-    finding = judged("O(n)", sizes, counted_to=2048, seconds=seconds, loops=lambda n, *_: n**1.5)
+    finding = judged("O(n)", sizes, counted_to=2048, seconds=seconds, loops=runs)
     assert finding.verdict == "inconclusive"
 
 

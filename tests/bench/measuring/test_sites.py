@@ -112,8 +112,8 @@ def test_halving_finds_the_line_whose_part_of_a_loop_grows(guilty):
     assert counting({name: 40 * (name == guilty) for name in "abcdefg"}) == guilty
 
 
-@pytest.mark.parametrize("names", ["abcd", "dcba", "badc"])
-def test_the_fixed_cost_of_leaving_a_line_out_does_not_make_it_guilty(names):
+@pytest.mark.parametrize(("names", "named"), [("abcd", "a"), ("dcba", None)])
+def test_the_fixed_cost_of_leaving_a_line_out_does_not_make_it_guilty(names, named):
     def count(left_out):
         smaller, larger = (500, 1000) if "a" in left_out else (1160, 3100)
         switching = 1800 * ("b" in left_out)
@@ -121,7 +121,17 @@ def test_the_fixed_cost_of_leaving_a_line_out_does_not_make_it_guilty(names):
         return pair, {name: Site(1, 1, name) for name in names}
 
     found = line_of_loop(Search("loop", "", None, 2), count)
-    assert found is None or found.line == "a"
+    assert (found and found.line) == named
+
+
+def test_no_line_is_named_in_code_that_remembers_its_input():
+    counts = iter([(1000, 4000)])
+
+    def count(left_out):
+        pair = tuple({"loop": Site(runs, 1)} for runs in next(counts, (10, 20)))
+        return pair, {name: Site(1, 1, name) for name in "abcd"}
+
+    assert line_of_loop(Search("loop", "", None, 2), count) is None
 
 
 def test_no_line_is_named_by_a_guess():

@@ -188,7 +188,9 @@ def test_a_cap_on_a_variable_is_sought_beyond_where_the_held_size_ends_it(simula
         return {"seconds": 2e-5 * n + 4e-9 * n * d * min(d, 256)}
 
     simulate(model)
-    assert medbench.audit(clusters, time="O(nd)", out=tmp_path).verdict != "refuted"
+    result = medbench.audit(clusters, time="O(nd)", out=tmp_path)
+    assert result.verdict != "refuted"
+    assert "growth stopped near d = 256" in repr(result)
 
 
 @pytest.mark.parametrize(("order", "verdict"), [("O(v)", "refuted"), ("Ω(v^2)", "supported")])

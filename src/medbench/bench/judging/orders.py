@@ -11,7 +11,7 @@ from medbench.bench.judging.evidence import Evidence, Term, evidence_along
 from medbench.bench.judging.finding import SEVERITY, Finding, Judged
 from medbench.bench.judging.growth import Growth
 from medbench.bench.judging.rule import at_least, at_most
-from medbench.bench.judging.stops import Stop, explain, rows_beyond, stops_of
+from medbench.bench.judging.stops import Stop, could_explain, rows_beyond, stops_of
 from medbench.bench.judging.terms import RIVAL
 from medbench.bench.schema import Direction, Schema, lead_of
 from medbench.bench.study.order import Order
@@ -55,7 +55,9 @@ def _judge_rows(
     for direction in order.directions:
         alone = order.stand_ins(direction)
         if set(alone) <= set(order.directions) and alone:  # they give the power, and this looks on
-            judged[direction] = [part for part in along(direction) if not _is_quiet(order, part)]
+            judged[direction] = [
+                part for part in along(direction) if not _shows_no_change(order, part)
+            ]
         elif not along(direction):
             unseen += [each for each in alone or [direction] if not along(each)]
     parts = [part for each in judged.values() for part in each]
@@ -67,7 +69,7 @@ def _judge_rows(
     return replace(finding, verdict=verdict, interval=_interval(parts[0]))
 
 
-def _is_quiet(order: Order, part: Judged) -> bool:
+def _shows_no_change(order: Order, part: Judged) -> bool:
     """Whether it is undecided only for want of power or by drift, and shows no change of method."""
     growth = part.evidence.total.growth
     is_level = max(growth.exponent, growth.last_slope) <= part.degree + RIVAL
@@ -79,10 +81,14 @@ def _is_quiet(order: Order, part: Judged) -> bool:
 
 def _unless_a_site_goes_on(whole: Finding, later: Finding, stops: list[Stop]) -> Finding:
     """The finding on the sizes beyond the stops, which must not simply forget a faint term."""
-    if later.verdict != "supported" or not whole.is_outgrown or explain(stops, whole.parts[0]):
+    doubts = [
+        replace(part, verdict="inconclusive", ground="doubtful site")
+        for part in whole.parts
+        if part.ground in ("outgrows", "doubtful site") and not could_explain(stops, part)
+    ]
+    if later.verdict != "supported" or not doubts:
         return later
-    doubt = replace(whole.parts[0], verdict="inconclusive", ground="doubtful site")
-    return replace(later, verdict="inconclusive", parts=(doubt, *later.parts))
+    return replace(later, verdict="inconclusive", parts=(*doubts, *later.parts))
 
 
 def _judge_case(order: Order, evidence: Evidence, rows: pd.DataFrame) -> Judged:

@@ -62,7 +62,7 @@ def rows_beyond(stops: list[Stop], direction: Direction, rows: pd.DataFrame) -> 
     return rows[is_kept]
 
 
-def explain(stops: list[Stop], part: Judged) -> bool:
+def could_explain(stops: list[Stop], part: Judged) -> bool:
     """Whether the growth that stopped could be that of the sites that outgrew the order.
 
     It could not if they would still be a small part of the work at the stop.

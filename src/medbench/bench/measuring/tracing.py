@@ -12,7 +12,7 @@ from medbench.bench.measuring.timing import Call
 from medbench.bench.sites import Site
 from medbench.bench.study.contender import OUR_FILES, STANDARD_LIBRARY, is_users_file
 
-OUTERMOST = 4  # times as many of its lines are followed, since all later work hangs on them
+OUTERMOST_FACTOR = 4  # more of its lines are followed, since all later work hangs on them
 CodeLine = tuple[CodeType, int]
 Tracer = Any  # a function for sys.settrace, or None
 
@@ -64,7 +64,7 @@ def follow_own_lines(call: Call, own_files: Collection[str], move_to: Visit, mos
     runs: Counter[Scope] = Counter()
 
     def is_followed(scope: Scope) -> bool:
-        return runs[scope] < (most if scope.callers else OUTERMOST * most)
+        return runs[scope] < (most if scope.callers else OUTERMOST_FACTOR * most)
 
     def tracer_for(scope: Scope) -> Tracer:
         def trace(frame: FrameType, event: str, _: object) -> Tracer:

@@ -76,7 +76,7 @@ class Climber:
         return Step(self.measured.cost(ladder, found, probe), ladder, found, probe)
 
     def _highest_gap(self, ladder: Ladder, probe: Probe) -> Step | None:
-        """A cell that was passed over, as by a leap. It costs at most half of the one above."""
+        """A cell that was passed over, as by a leap. It is forecast at half of the one above."""
         algorithm, measured = ladder.algorithm, self.measured
         climbed = measured.climbed(ladder, probe)
         for cell, above in reversed(list(pairwise(ladder.cells))):

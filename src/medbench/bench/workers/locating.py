@@ -52,15 +52,16 @@ def line_of_loop(
         part = excess_of(*first)
         suspects, theirs = (first, part) if part > theirs / 2 else (second, theirs - part)
     (suspect,) = suspects
-    if _value(search.key, without(suspect)[1]) < thresholds.CULPRIT_SHARE * whole:
-        return lines[suspect]  # too little is left for the excess to be elsewhere
     # What is left may belong to no line, as in a thread of native code. And leaving out nothing
     # must change nothing, which fails for code that is random or remembers its input.
     theirs = excess_of(suspect)
     if theirs <= thresholds.CULPRIT_SHARE * whole:
         return None
-    noise = abs(whole - _excess(search, without(), search.key))
-    return lines[suspect] if noise < thresholds.CULPRIT_SHARE * theirs else None
+    again = _excess(search, without(), search.key)
+    is_steady = abs(whole - again) < thresholds.CULPRIT_SHARE * theirs
+    # If too little is left for the excess to be elsewhere, it need only be there again.
+    is_alone = _value(search.key, without(suspect)[1]) < thresholds.CULPRIT_SHARE * again
+    return lines[suspect] if is_steady or is_alone else None
 
 
 def _excess(search: Search, sites: Pair, key: str) -> float:
