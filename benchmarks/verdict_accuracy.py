@@ -142,9 +142,9 @@ def judged(out, condition, claim):
     if claim["measure"] == "time" and len(order.variables) == 1 and finding.parts:
         row["timings"] = timings(order, finding, RIGHT[claim["truth"]])
     row |= {"verdict": finding.verdict, "reason": "; ".join(finding.notes), "where": finding.where}
-    if finding.verdict == "refuted" and finding.parts[0].ground == "outgrows":
+    if finding.is_outgrown and claim["truth"] == "false":
         row["line"] = "none"
-    if finding.where:
+    if finding.where and "line" in row:
         places = [finding.where, *filter(None, finding.culprit.site.callers.split(", "))]
         is_right = all(map(is_marked, places)) or claim.get("inside", "?") in finding.where
         row["line"] = "right" if is_right else "wrong"
