@@ -33,6 +33,11 @@ class Growth:
     fitted_from: float = 0
     last_slope: float = 0  # over the last doubling
 
+    @property
+    def steepest_slope(self) -> float:
+        """Of the fitted tail and the last doubling."""
+        return max(self.exponent, self.last_slope)
+
     def predict(self, sizes: ArrayLike) -> np.ndarray:
         return self.overhead + self.scale * np.asarray(sizes, dtype=float) ** self.exponent
 

@@ -71,8 +71,7 @@ def _judge_rows(
 
 def _shows_no_change(order: Order, part: Judged) -> bool:
     """Whether it is undecided only for want of power or by drift, and shows no change of method."""
-    growth = part.evidence.total.growth
-    is_level = max(growth.exponent, growth.last_slope) <= part.degree + RIVAL
+    is_level = part.evidence.total.growth.steepest_slope <= part.degree + RIVAL
     if not (part.ground in ("no power", "unsteady") and is_level):
         return False
     # Each variable alone cannot tell a product from a sum.
@@ -81,12 +80,14 @@ def _shows_no_change(order: Order, part: Judged) -> bool:
 
 def _unless_a_site_goes_on(whole: Finding, later: Finding, stops: list[Stop]) -> Finding:
     """The finding on the sizes beyond the stops, which must not simply forget a faint term."""
+    if later.verdict != "supported":
+        return later
     doubts = [
         replace(part, verdict="inconclusive", ground="doubtful site")
         for part in whole.parts
         if part.ground in ("outgrows", "doubtful site") and not could_explain(stops, part)
     ]
-    if later.verdict != "supported" or not doubts:
+    if not doubts:
         return later
     return replace(later, verdict="inconclusive", parts=(*doubts, *later.parts))
 

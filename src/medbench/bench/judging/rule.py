@@ -85,9 +85,12 @@ def _leaves_no_room(total: Curve, units: float, limit: float) -> bool:
 
     Such a term is then absent whatever the noise, so the bounds on the slope are not needed.
     """
-    growth, cheapest = total.growth, thresholds.CHEAPEST.get(total.measured.nature, 0)
-    is_within = max(growth.exponent, growth.last_slope) <= limit
-    return is_within and bool(total.levels[1][-1] <= cheapest * units)
+    return total.growth.steepest_slope <= limit and _is_cheaper_than(total, units)
+
+
+def _is_cheaper_than(total: Curve, units: float) -> bool:
+    """Whether the largest call costs less than the cheapest `units` do. Counts have no cheapest."""
+    return bool(total.levels[1][-1] <= thresholds.CHEAPEST.get(total.measured.nature, 0) * units)
 
 
 def _keeps_below(evidence: Evidence, degree: float, limit: float, units: float) -> Judged:
@@ -97,7 +100,7 @@ def _keeps_below(evidence: Evidence, degree: float, limit: float, units: float) 
     """
     total, growth = evidence.total, evidence.total.growth
     sizes, levels = total.levels
-    nature, latest = total.measured.nature, max(growth.exponent, growth.last_slope)
+    nature, latest = total.measured.nature, growth.steepest_slope
     if nature == "time" and evidence.has_counted_the_work:
         # Counts saw the work. Time need only show no change of method at the sizes beyond.
         # A step in unit cost may add to its slope, once that is passing: a new term's only rises.
@@ -107,7 +110,7 @@ def _keeps_below(evidence: Evidence, degree: float, limit: float, units: float) 
         has_power, is_within = True, latest <= limit + thresholds.MARGIN and not is_rising
     else:
         is_exact = nature == "count" or evidence.has_counted("bytes")
-        has_power = is_exact or thresholds.CHEAPEST[nature] * units >= levels[-1]
+        has_power = is_exact or _is_cheaper_than(total, units)
         is_within = (growth.high if np.isfinite(growth.high) else latest) <= limit
     if has_power and is_within:
         return Judged("supported", "keeps to it", evidence, degree)

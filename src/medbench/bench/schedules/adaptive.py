@@ -148,12 +148,11 @@ class AdaptiveSchedule(Schedule):
         """The first few sizes are of use only together, and are worth more of the budget."""
         lacking = COUNTED_SIZES + 1 - len(self._measured.climbed(step.ladder, step.probe))
         share = FIRST_LINES if step.probe == "lines" else FIRST_COUNTS
-        if lacking > 0 and lacking * step.cost <= share * min(
-            self._budget.of_one, self._budget.left
-        ):
+        available = min(self._budget.of_one, self._budget.left)
+        if lacking > 0 and lacking * step.cost <= share * available:
             return True
         if self._round and self._agenda.is_in_doubt(step.ladder, step.probe):
-            return step.cost <= FIRST_COUNTS * min(self._budget.of_one, self._budget.left)
+            return step.cost <= FIRST_COUNTS * available
         if not self._round and step.cell[lead_of(step.ladder.direction)] > FIRST_COUNTED_SIZE:
             return False
         limit = LONGER * self._limit
