@@ -251,14 +251,31 @@ def test_a_call_that_is_cheaper_than_any_square_holds_none(order, slopes, verdic
     assert judged(order, **in_steps(*slopes)).verdict == verdict
 
 
-@pytest.mark.parametrize("runs", [lambda n, *_: n**1.5, lambda n, *_: n * n / 2000])
-def test_a_step_in_the_time_does_not_clear_a_faint_site(runs):
+@pytest.mark.parametrize("step_at", [4096, 32_768])
+@pytest.mark.parametrize(
+    ("order", "runs"),
+    [
+        ("O(n)", lambda n, *_: n**1.5),
+        ("O(n)", lambda n, *_: n * n / 2000),
+        ("Ω(n^2)", lambda n, *_: n * n / 16),
+        ("Θ(n^2)", lambda n, *_: n * n / 16),
+    ],
+)
+def test_a_step_in_the_time_does_not_clear_a_faint_site(order, runs, step_at):
     def seconds(n, k, d):
-        return 1e-6 * n * (12 if n > 4096 else 1)
+        return 1e-6 * n * (12 if n > step_at else 1)
 
-    sizes = doublings(4, 20)
-    finding = judged("O(n)", sizes, counted_to=2048, seconds=seconds, loops=runs)
+    finding = judged(order, doublings(4, 20), counted_to=2048, seconds=seconds, loops=runs)
     assert finding.verdict == "inconclusive"
+
+
+def test_a_site_that_stopped_holds_up_no_lower_bound():
+    def seconds(n, k, d):
+        return NS * (min(n, 8192) ** 2 + 50 * n)
+
+    sizes, loops = doublings(4, 20), lambda n, *_: n * n / 16
+    finding = judged("Ω(n^2)", sizes, counted_to=2048, share=0.9, seconds=seconds, loops=loops)
+    assert finding.verdict == "refuted"
 
 
 def test_noise_between_close_sizes_is_no_stop():

@@ -32,7 +32,7 @@ def judge_order(
         stops = list(stops_of(order, measure, rows, outgrown))
     if stops:
         later = _judge_rows(order, measure, rows, count, stops)
-        finding = _unless_a_site_goes_on(finding, later, stops)
+        finding = _unless_a_site_goes_on(order, finding, later, stops)
     if finding.is_outgrown:
         finding = replace(finding, culprit=culprit_of(finding.parts[0], rows))
     notes = reasons.of_order(order, measure, finding, [stop.where for stop in stops])
@@ -78,18 +78,27 @@ def _shows_no_change(order: Order, part: Judged) -> bool:
     return not order.bounds_below or at_least(order, part.evidence).verdict == "supported"
 
 
-def _unless_a_site_goes_on(whole: Finding, later: Finding, stops: list[Stop]) -> Finding:
+def _unless_a_site_goes_on(
+    order: Order, whole: Finding, later: Finding, stops: list[Stop]
+) -> Finding:
     """The finding on the sizes beyond the stops, which must not simply forget a faint term."""
-    if later.verdict != "supported":
+    if later.verdict == "supported":
+        grown = [part for part in whole.parts if part.ground in ("outgrows", "doubtful site")]
+    elif later.verdict == "refuted" and not later.is_outgrown:
+        short = later.parts[0].direction
+        lower = (at_least(order, part.evidence) for part in whole.parts if part.direction == short)
+        grown = [part for part in lower if part.terms]
+    else:
         return later
     doubts = [
         replace(part, verdict="inconclusive", ground="doubtful site")
-        for part in whole.parts
-        if part.ground in ("outgrows", "doubtful site") and not could_explain(stops, part)
+        for part in grown
+        if not could_explain(stops, part)
     ]
     if not doubts:
         return later
-    return replace(later, verdict="inconclusive", parts=(*doubts, *later.parts))
+    rest = (part for part in later.parts if part.verdict != "refuted")
+    return replace(later, verdict="inconclusive", parts=(*doubts, *rest))
 
 
 def _judge_case(order: Order, evidence: Evidence, rows: pd.DataFrame) -> Judged:

@@ -65,14 +65,21 @@ def rows_beyond(stops: list[Stop], direction: Direction, rows: pd.DataFrame) -> 
 def could_explain(stops: list[Stop], part: Judged) -> bool:
     """Whether the growth that stopped could be that of the sites that outgrew the order.
 
-    It could not if they would still be a small part of the work at the stop.
+    It could not if they would still be a small part of the work at the stop. A jump in the total
+    that is steeper than their own growth is other work, and makes their part smaller.
     """
+    total = part.evidence.total
+    x, y = np.log(total.levels)
 
     def share_at(stop: Stop) -> float:
         lead, share = lead_of(stop.direction), 0.0
+        step_ends = total.cells[lead].to_numpy()[1:]
         for term in part.terms:
-            further = max(1, stop.cell[lead] / term.tally.cells[lead].max())
-            share += term.share * further ** (term.exponent - part.degree)
+            counted_to = term.tally.cells[lead].max()
+            further = max(1, stop.cell[lead] / counted_to)
+            jumps = np.maximum(np.diff(y) - term.exponent * np.diff(x), 0)
+            jump = np.exp(jumps[(step_ends > counted_to) & (step_ends <= stop.cell[lead])].sum())
+            share += term.share * further ** (term.exponent - part.outgrown_degree) / jump
         return share
 
     own = [stop for stop in stops if stop.applies_to(part.direction)]
