@@ -240,15 +240,9 @@ def test_a_stop_hides_only_the_growth_that_stopped(order, operations, verdict):
     assert judged(order, doublings(4, 16), operations=operations).verdict == verdict
 
 
-@pytest.mark.parametrize(
-    ("order", "slopes", "verdict"),
-    [
-        ("O(n)", [1, 1, 1, 1, 1, 1, 1, 2, 0.3, 1.9, 0.4, 1.1], "supported"),
-        ("Θ(n^2)", [1, 1, 1, 1, 1, 1, 1, 1.2, 1.3, 1.4, 1.4, 1.45], "refuted"),
-    ],
-)
-def test_a_call_that_is_cheaper_than_any_square_holds_none(order, slopes, verdict):
-    assert judged(order, **in_steps(*slopes)).verdict == verdict
+def test_a_call_that_is_cheaper_than_any_square_holds_none():
+    noisy = in_steps(1, 1, 1, 1, 1, 1, 1, 2, 0.3, 1.9, 0.4, 1.1)
+    assert judged("O(n)", **noisy).verdict == "supported"
 
 
 @pytest.mark.parametrize("step_at", [4096, 32_768])

@@ -134,6 +134,19 @@ def test_no_line_is_named_in_code_that_remembers_its_input():
     assert line_of_loop(Search("loop", "", None, 2), count) is None
 
 
+@pytest.mark.parametrize(("elsewhere", "named"), [(10, "a"), (1000, None)])
+def test_a_random_loop_names_a_line_only_if_little_of_it_is_elsewhere(elsewhere, named):
+    draws = iter([4000, 6000, 6000])
+
+    def count(left_out):
+        smaller, larger = (0, 0) if "a" in left_out else (1000, next(draws))
+        pair = ({"loop": Site(smaller + elsewhere, 1)}, {"loop": Site(larger + 2 * elsewhere, 1)})
+        return pair, {name: Site(1, 1, name) for name in "ba"}
+
+    found = line_of_loop(Search("loop", "", None, 2), count)
+    assert (found and found.line) == named
+
+
 def test_no_line_is_named_by_a_guess():
     innocent = dict.fromkeys("abcd", 0)
     assert counting(innocent, outside=100) is None

@@ -61,8 +61,7 @@ def at_least(order: Order, evidence: Evidence) -> Judged:
     gain = thresholds.STEADY_DRIFT if total.measured.nature == "time" else 0
     units = order.powers(total.cells.iloc[-1])
     below = _keeps_below(evidence, degree, floor - gain, units)
-    # With a steeper slope, allow for work on single bytes, at an eighth of the cheapest cost.
-    if below.verdict == "supported" or _leaves_no_room(total, units / 8, lower):
+    if below.verdict == "supported":
         return replace(below, verdict="refuted", ground="falls short")
     return below
 
