@@ -174,6 +174,16 @@ def test_memory_that_is_kept_for_the_next_call_is_seen(tmp_path):
     assert largest.peak_bytes.tolist() == pytest.approx([5e7] * 2, rel=0.1)
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="native memory is read from /proc")
+def test_the_tracers_own_records_are_not_the_calls_memory(tmp_path):
+    def floats(n):
+        return sum([each + 0.5 for each in range(n)])
+
+    n, each = 300_000, sys.getsizeof(0.5) + 8  # with its place in the list
+    flags = {"algorithms": [floats], "input": lambda n: n, "sizes": [n], "replicates": 1}
+    assert n * each <= medbench.run(None, tmp_path, **flags).trials.peak_bytes[0] < 2 * n * each
+
+
 def test_no_verdict_rests_on_sizes_below_one_whose_memory_is_unknown(invented_run):
     def measure(trial):
         return {"memory_unknown": "it hides"} if trial.at.size > 2400 else {"peak_bytes": 500}

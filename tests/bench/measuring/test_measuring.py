@@ -48,10 +48,10 @@ def test_native_memory_is_seen_or_left_empty():
         libc.free(block)
 
     with tracing():
-        assert native_peak(in_c, retained=0)["peak_bytes"] == pytest.approx(size, rel=0.05)
+        assert native_peak(in_c, retained=0).bytes == pytest.approx(size, rel=0.05)
         in_a_child = native_peak(lambda: subprocess.run([sys.executable, "-c", ""]), retained=0)
-        assert "other processes" in in_a_child["memory_unknown"]
-        assert "keeps memory" in native_peak(np.ones(1000).sum, retained=size)["memory_unknown"]
+        assert "other processes" in in_a_child.unknown
+        assert "keeps memory" in native_peak(np.ones(1000).sum, retained=size).unknown
 
 
 def test_a_commands_script_is_fingerprinted_and_its_log_is_not(tmp_path):

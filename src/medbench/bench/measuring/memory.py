@@ -8,13 +8,14 @@ import tracemalloc
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 import psutil
 
 from medbench.bench.free_memory import available_bytes
 from medbench.bench.measuring.task import Task
-from medbench.bench.schema import Cell, Row
+from medbench.bench.schema import Cell
 
 RESET_PEAK, STATUS = Path("/proc/self/clear_refs"), Path("/proc/self/status")
 RETAINED_BYTES = 2**23  # between calls; beyond this, a later call may work in them unseen
@@ -95,10 +96,11 @@ class Heap:
         """The most that the trial's calls have taken."""
         return max(0, peak_resident() - self._floor)
 
-    def note_retained(self, since: int) -> None:
-        """`since` is what would be resident if the latest calls had given everything back."""
+    def note_retained(self, since: int) -> int:
+        """The growth from `since`, which would be resident if the calls had given all back."""
         grown = resident(trimmed=True) - since
         self.retained_bytes = max(0, self.retained_bytes + grown)
+        return grown
 
 
 @contextmanager
@@ -119,22 +121,27 @@ def traced_peak(call: Callable[[], object]) -> int:
     return tracemalloc.get_traced_memory()[1] - before
 
 
-def native_peak(call: Callable[[], object], retained: int) -> Row:
-    """Watches the resident set too, for code that allocates outside Python.
+class Peak(NamedTuple):
+    traced: int = 0
+    resident: int = 0  # its growth
+    unknown: str = ""  # why it could not be measured
 
-    The row has `peak_bytes`, or else `memory_unknown`, which says why not.
-    """
+    @property
+    def bytes(self) -> int:
+        return self.resident if self.resident > self.traced + PAGE_NOISE else self.traced
+
+
+def native_peak(call: Callable[[], object], retained: int) -> Peak:
+    """Watches the resident set too, for code that allocates outside Python."""
     before, children = resident(trimmed=True), _children_faults()
     if not forget_peak():
-        return {"memory_unknown": "measuring it needs Linux"}
-    traced = traced_peak(call)
-    grown = peak_resident() - before
+        return Peak(unknown="measuring it needs Linux")
+    peak = Peak(traced_peak(call), peak_resident() - before)
     if _children_faults() != children or psutil.Process().children():
-        return {"memory_unknown": "the code starts other processes, whose memory is not seen"}
-    peak = grown if grown > traced + PAGE_NOISE else traced
-    if retained > max(peak, RETAINED_BYTES):
-        return {"memory_unknown": KEEPS_MEMORY}
-    return {"peak_bytes": peak}
+        return Peak(unknown="the code starts other processes, whose memory is not seen")
+    if retained > max(peak.bytes, RETAINED_BYTES):
+        return Peak(unknown=KEEPS_MEMORY)
+    return peak
 
 
 def resident(trimmed: bool = False) -> int:

@@ -85,14 +85,26 @@ class Session:
     def measure_memory(self, task: Task) -> Row:
         runner = self._runner_of(task)
         before = memory.resident(trimmed=True) if runner.allocates_natively else 0
+        stage = Stage("measuring memory", task.timeout)
         with memory.tracing(), self._prepared(runner, task, "memory") as call:
-            self._announce(Stage("measuring memory", task.timeout))
+            self._announce(stage)
             if not runner.allocates_natively:
                 return {"peak_bytes": memory.traced_peak(call)}
-            row = memory.native_peak(call, self._heap.retained_bytes)
+            peak = memory.native_peak(call, self._heap.retained_bytes)
         del call  # it holds its input
-        self._heap.note_retained(since=before)
-        return row
+        kept = self._heap.note_retained(since=before)
+        if peak.unknown:
+            return {"memory_unknown": peak.unknown}
+        if peak.bytes > peak.traced:
+            # The resident set held tracemalloc's own records, which outweigh small objects.
+            with self._prepared(runner, task, "memory") as call:
+                self._announce(stage)
+                untraced = memory.native_peak(call, retained=0).resident
+            # This call may have worked in what the last one kept.
+            peak = peak._replace(resident=min(peak.resident, untraced + max(kept, 0)))
+            del call
+            self._heap.note_retained(since=before + kept)
+        return {"peak_bytes": peak.bytes}
 
     def warm_up(self, task: Task) -> Row:
         """For a worker that times nothing first: its imports, and one call to set things up."""
