@@ -35,7 +35,10 @@ def check(folder: Path | None) -> None:
     run, console = medbench.load(folder), make_console()
     expected = run.verdicts.dropna(subset="expected")
     if expected.empty:
-        raise InputError(f"no claim in {run.folder} has an expected verdict to check")
+        raise InputError(
+            f"no claim in {run.folder} has an expected verdict to check; set `expected` in a "
+            "study, or for an audit use its own exit status"
+        )
     wrong = list(expected.claim[expected.verdict != expected.expected])
     show_verdicts(console, run)
     summary = f"{len(expected) - len(wrong)} of {len(expected)} verdicts are as expected"

@@ -52,9 +52,8 @@ def _refutation(order: Order, finding: Finding) -> Iterator[str]:
     if part.ground == "falls short":
         yield f"{_grew(total)}, and no part of it grew {claimed}, as {order.understood} requires"
         return
-    allowed = (
-        f"{order.understood} allows {'only growth ' + claimed if part.degree else 'no growth'}"
-    )
+    growth = f"growth {claimed}" if len(part.direction) == 1 else f"{claimed} growth"
+    allowed = f"{order.understood} allows {'only ' + growth if part.degree else 'no growth'}"
     term = culprit.term if culprit else None
     if part.rests_on_total:
         yield f"{_grew(total)}, but {allowed}"
