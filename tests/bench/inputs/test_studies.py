@@ -184,6 +184,24 @@ def test_the_tracers_own_records_are_not_the_calls_memory(tmp_path):
     assert n * each <= medbench.run(None, tmp_path, **flags).trials.peak_bytes[0] < 2 * n * each
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="native memory is read from /proc")
+def test_the_scratch_memory_of_a_cached_plan_is_seen(tmp_path):
+    plans = {}
+
+    def planned(n):
+        import mmap
+
+        if n not in plans:
+            with mmap.mmap(-1, 3 * n) as scratch:
+                np.frombuffer(scratch, np.uint8)[:] = 1
+            plans[n] = np.ones(n, np.uint8)
+        return plans[n].sum()
+
+    flags = {"algorithms": [planned], "input": lambda n: n, "sizes": [10, 2 * 10**7]}
+    largest = medbench.run(None, tmp_path, replicates=1, **flags).trials.query("n > 10")
+    assert largest.peak_bytes.tolist() == pytest.approx([6e7], rel=0.1)
+
+
 def test_no_verdict_rests_on_sizes_below_one_whose_memory_is_unknown(invented_run):
     def measure(trial):
         return {"memory_unknown": "it hides"} if trial.at.size > 2400 else {"peak_bytes": 500}

@@ -20,6 +20,7 @@ from medbench.bench.schema import Cell
 RESET_PEAK, STATUS = Path("/proc/self/clear_refs"), Path("/proc/self/status")
 RETAINED_BYTES = 2**23  # between calls; beyond this, a later call may work in them unseen
 PAGE_NOISE = 2**18  # the resident set moves by this much for no reason of the call's
+WITH_RECORDS = 16  # times the traced bytes: a block of 16 has a record of up to some 200
 KEEPS_MEMORY = "the code keeps memory between calls, and may work in it unseen"
 M_TRIM_THRESHOLD, M_MMAP_THRESHOLD, M_MMAP_MAX = -1, -3, -4
 _TRIM, _TUNE = (
@@ -129,6 +130,11 @@ class Peak(NamedTuple):
     @property
     def bytes(self) -> int:
         return self.resident if self.resident > self.traced + PAGE_NOISE else self.traced
+
+    @property
+    def could_be_the_tracers(self) -> bool:
+        """Whether tracemalloc's own records could be what the resident set has in excess."""
+        return self.traced < self.bytes < WITH_RECORDS * self.traced
 
 
 def native_peak(call: Callable[[], object], retained: int) -> Peak:

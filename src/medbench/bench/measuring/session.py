@@ -95,15 +95,15 @@ class Session:
         kept = self._heap.note_retained(since=before)
         if peak.unknown:
             return {"memory_unknown": peak.unknown}
-        if peak.bytes > peak.traced:
-            # The resident set held tracemalloc's own records, which outweigh small objects.
+        # Code that kept much might skip its setting up in another call.
+        if peak.could_be_the_tracers and kept <= memory.RETAINED_BYTES:
             with self._prepared(runner, task, "memory") as call:
                 self._announce(stage)
-                untraced = memory.native_peak(call, retained=0).resident
-            # This call may have worked in what the last one kept.
-            peak = peak._replace(resident=min(peak.resident, untraced + max(kept, 0)))
+                untraced = memory.native_peak(call, retained=0)
             del call
             self._heap.note_retained(since=before + kept)
+            if not untraced.unknown:  # it may have worked in the little that was kept
+                peak = peak._replace(resident=min(peak.resident, untraced.resident + max(kept, 0)))
         return {"peak_bytes": peak.bytes}
 
     def warm_up(self, task: Task) -> Row:
