@@ -185,7 +185,8 @@ def test_the_tracers_own_records_are_not_the_calls_memory(tmp_path):
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="native memory is read from /proc")
-def test_the_scratch_memory_of_a_cached_plan_is_seen(tmp_path):
+@pytest.mark.parametrize("kept", [1, 2 * 10**7])
+def test_the_scratch_memory_of_a_cached_plan_is_seen(tmp_path, kept):
     plans = {}
 
     def planned(n):
@@ -194,12 +195,12 @@ def test_the_scratch_memory_of_a_cached_plan_is_seen(tmp_path):
         if n not in plans:
             with mmap.mmap(-1, 3 * n) as scratch:
                 np.frombuffer(scratch, np.uint8)[:] = 1
-            plans[n] = np.ones(n, np.uint8)
+            plans[n] = np.ones(min(n, kept), np.uint8)
         return plans[n].sum()
 
     flags = {"algorithms": [planned], "input": lambda n: n, "sizes": [10, 2 * 10**7]}
-    largest = medbench.run(None, tmp_path, replicates=1, **flags).trials.query("n > 10")
-    assert largest.peak_bytes.tolist() == pytest.approx([6e7], rel=0.1)
+    largest = medbench.run(None, tmp_path, replicates=2, **flags).trials.query("n > 10")
+    assert largest.peak_bytes.tolist() == pytest.approx([6e7, 6e7], rel=0.1)
 
 
 def test_no_verdict_rests_on_sizes_below_one_whose_memory_is_unknown(invented_run):

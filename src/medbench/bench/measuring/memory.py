@@ -5,6 +5,7 @@ import re
 import resource
 import sys
 import tracemalloc
+from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -21,6 +22,7 @@ RESET_PEAK, STATUS = Path("/proc/self/clear_refs"), Path("/proc/self/status")
 RETAINED_BYTES = 2**23  # between calls; beyond this, a later call may work in them unseen
 PAGE_NOISE = 2**18  # the resident set moves by this much for no reason of the call's
 WITH_RECORDS = 16  # times the traced bytes: a block of 16 has a record of up to some 200
+FRAGMENTATION = 4  # times its peak, that a call may spread over in a heap that is never trimmed
 KEEPS_MEMORY = "the code keeps memory between calls, and may work in it unseen"
 M_TRIM_THRESHOLD, M_MMAP_THRESHOLD, M_MMAP_MAX = -1, -3, -4
 _TRIM, _TUNE = (
@@ -74,7 +76,9 @@ class Heap:
     def __init__(self) -> None:
         self._setting: Cell | None = None  # of the last trial, at any size
         self._floor = 0  # resident bytes, without any call's
+        self._peak = 0  # resident bytes, before the system's record was last reset
         self.retained_bytes = 0  # that earlier calls have not given back
+        self.most_taken: Counter[Cell] = Counter()  # bytes, by any call that was watched
 
     def prepare(self, task: Task, needed: int, is_watched: bool) -> int:
         """Returns the resident bytes. `is_watched` says that memory is measured from them."""
@@ -89,13 +93,24 @@ class Heap:
             self._floor = before = resident(trimmed=is_watched)
             if is_watched:
                 refill_heap(task.expected_bytes)
-        self._setting = setting
+        self._setting, self._peak = setting, 0
         forget_peak()
         return before
 
+    @contextmanager
+    def watching(self, at: Cell) -> Iterator[None]:
+        """Around one timed call, once its input is made."""
+        self._peak, before = max(self._peak, peak_resident()), resident()
+        forget_peak()
+        yield
+        self.note_taken(at, peak_resident() - before)
+
+    def note_taken(self, at: Cell, count: int) -> None:
+        self.most_taken[at] = max(self.most_taken[at], count)
+
     def growth(self) -> int:
         """The most that the trial's calls have taken."""
-        return max(0, peak_resident() - self._floor)
+        return max(0, max(self._peak, peak_resident()) - self._floor)
 
     def note_retained(self, since: int) -> int:
         """The growth from `since`, which would be resident if the calls had given all back."""
@@ -137,15 +152,19 @@ class Peak(NamedTuple):
         return self.traced < self.bytes < WITH_RECORDS * self.traced
 
 
-def native_peak(call: Callable[[], object], retained: int) -> Peak:
-    """Watches the resident set too, for code that allocates outside Python."""
+def native_peak(call: Callable[[], object], retained: int = 0, taken: int = 0) -> Peak:
+    """Watches the resident set too, for code that allocates outside Python.
+
+    Earlier calls have kept `retained` bytes, and one at this size took `taken`.
+    """
     before, children = resident(trimmed=True), _children_faults()
     if not forget_peak():
         return Peak(unknown="measuring it needs Linux")
     peak = Peak(traced_peak(call), peak_resident() - before)
     if _children_faults() != children or psutil.Process().children():
         return Peak(unknown="the code starts other processes, whose memory is not seen")
-    if retained > max(peak.bytes, RETAINED_BYTES):
+    skipped_its_setup = taken > max(FRAGMENTATION * peak.bytes, RETAINED_BYTES)
+    if skipped_its_setup or retained > max(peak.bytes, RETAINED_BYTES):
         return Peak(unknown=KEEPS_MEMORY)
     return peak
 

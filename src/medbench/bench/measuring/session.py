@@ -63,7 +63,7 @@ class Session:
 
         def once() -> Lap:
             compiled = runner.compiled_count()
-            lap = self._lap(runner, task, "time", Stage("the call", task.timeout))
+            lap = self._lap(runner, task, "time", Stage("the call", task.timeout), is_watched)
             return lap if runner.compiled_count() == compiled else once()
 
         # Only a built-in's matrix is known to be all the new memory of a call.
@@ -90,7 +90,9 @@ class Session:
             self._announce(stage)
             if not runner.allocates_natively:
                 return {"peak_bytes": memory.traced_peak(call)}
-            peak = memory.native_peak(call, self._heap.retained_bytes)
+            peak = memory.native_peak(
+                call, self._heap.retained_bytes, self._heap.most_taken[task.at]
+            )
         del call  # it holds its input
         kept = self._heap.note_retained(since=before)
         if peak.unknown:
@@ -99,11 +101,12 @@ class Session:
         if peak.could_be_the_tracers and kept <= memory.RETAINED_BYTES:
             with self._prepared(runner, task, "memory") as call:
                 self._announce(stage)
-                untraced = memory.native_peak(call, retained=0)
+                untraced = memory.native_peak(call)
             del call
             self._heap.note_retained(since=before + kept)
             if not untraced.unknown:  # it may have worked in the little that was kept
                 peak = peak._replace(resident=min(peak.resident, untraced.resident + max(kept, 0)))
+        self._heap.note_taken(task.at, peak.bytes)
         return {"peak_bytes": peak.bytes}
 
     def warm_up(self, task: Task) -> Row:
@@ -169,11 +172,14 @@ class Session:
             self._preparing_seconds += perf_counter() - began
             yield call
 
-    def _lap(self, runner: Runner, task: Task, purpose: Purpose, stage: Stage) -> Lap:
+    def _lap(
+        self, runner: Runner, task: Task, purpose: Purpose, stage: Stage, is_watched: bool = False
+    ) -> Lap:
         """One call, and whatever its result is charged for."""
         with self._prepared(runner, task, purpose) as call:
             self._announce(stage)
-            lap = timing.lap(call)
+            with self._heap.watching(task.at) if is_watched else nullcontext():
+                lap = timing.lap(call)
         if completion := runner.completion(task, purpose, lap):
             self._announce(PREPARING)
             return lap.then(timing.lap(completion))
