@@ -101,6 +101,21 @@ def test_the_budget_is_kept_when_a_leap_finishes_and_its_memory_is_slow_to_trace
     assert 50 < audit.simulation.now <= 60
 
 
+@pytest.mark.parametrize("paid_once", [0.5, 4])
+@pytest.mark.parametrize(("per_pair", "verdict"), [(0, "supported"), (1e-5, "refuted")])
+def test_a_cost_that_is_paid_at_one_size_does_not_end_the_sizes_for_memory(
+    audit, paid_once, per_pair, verdict
+):
+    def more(v, e):
+        if v == 2048:  # a table is built, or a library imported
+            return {"peak_bytes": 4e7, "tracing_seconds": paid_once}
+        return {"peak_bytes": 16 * v + per_pair * v * v, "tracing_seconds": 0.005}
+
+    result = audit(lambda v, e: 1e-8 * v, graph, more, memory="O(v)")
+    assert result.run.trials.dropna(subset="peak_bytes").v.max() > 10**7
+    assert result.verdict == verdict
+
+
 def test_sizes_start_and_stop_where_they_are_told(audit):
     result = audit(lambda v, e: 1e-6 * v, graph, time="O(v)", at={"v": 3}, largest_size=100)
     assert sorted(set(result.run.trials.v)) == [3, 6, 12, 24, 48, 96]

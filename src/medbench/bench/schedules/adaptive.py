@@ -129,7 +129,7 @@ class AdaptiveSchedule(Schedule):
             yield self._climb(["memory", "bytes", "time", "lines"], along)
             yield self._replicate(along)
             if not self._round:
-                yield self._reach(along)
+                yield self._reach(["memory", "time"], along)
         for along in ("size", "sides"):
             yield self._climb(["loops"], along)
         if not self._round:
@@ -192,12 +192,11 @@ class AdaptiveSchedule(Schedule):
             if quick and self._measured.climbed(ladder, "loops"):
                 yield self._climber.trial(quick[-1], time_by_line=5 * limit)
 
-    def _reach(self, along: Along) -> Iterator[Row]:
-        probe: Probe
-        for probe in ("memory", "time"):
+    def _reach(self, probes: list[Probe], along: Along) -> Iterator[Row]:
+        for probe in probes:
             ladders = [
                 ladder
-                for ladder in self._open_ladders(probe, along)
+                for ladder in self._open_ladders(probe, along, all_claimed=True)
                 if self._agenda.directions(ladder.algorithm, probe, all_claimed=True)
             ]
             for row in self._climber.climb(ladders, probe, self._is_within_reach):
@@ -224,7 +223,11 @@ class AdaptiveSchedule(Schedule):
                 ):
                     break
                 before = len(self._measured.rows)
-                yield from self._follower.follow(algorithm, finding)
+                if not finding.is_outgrown:
+                    # Memory has no replicates, so a cost that was paid once may have held it back.
+                    yield from self._reach(["memory"], "size")
+                if len(self._measured.rows) == before:
+                    yield from self._follower.follow(algorithm, finding)
                 if len(self._measured.rows) == before and finding.is_outgrown and not finding.where:
                     yield from self._count_sites_of(algorithm, finding.parts[0])
                 if len(self._measured.rows) == before:

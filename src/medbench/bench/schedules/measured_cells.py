@@ -79,7 +79,10 @@ class MeasuredCells:
         if probe == "time" or len(lower) < 2:  # the very first may have paid for starting up
             return timing + SLOWDOWNS[probe] * call
         rows = [self.at(ladder.algorithm, at, probe)[0] for at in lower]
-        return timing + self._next([row["spent"] - row["timing_spent"] for row in rows])
+        before, last = (row["spent"] - row["timing_spent"] for row in rows)
+        if probe == "memory" and last > MOST_GROWTH * before:  # a new worker, which does not grow
+            return timing + LEAST_GROWTH * last + SLOWDOWNS[probe] * call
+        return timing + self._next([before, last])
 
     def _timing(self, ladder: Ladder, cell: Cell) -> tuple[float, float]:
         """Of the whole timing, and of one call. Making inputs may grow unlike the calls."""
