@@ -203,6 +203,35 @@ def test_the_scratch_memory_of_a_cached_plan_is_seen(tmp_path, kept):
     assert largest.peak_bytes.tolist() == pytest.approx([6e7, 6e7], rel=0.1)
 
 
+LATE_IMPORT = """
+import mmap
+
+def size(n):
+    return n
+
+def buffer(n):
+    if n > 10:
+        import heavy
+    with mmap.mmap(-1, n) as scratch:
+        scratch[::mmap.PAGESIZE] = bytes(len(range(0, n, mmap.PAGESIZE)))
+
+def planned(n, done=set()):
+    if n not in done:
+        done.add(n)
+        buffer(n)
+"""
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="native memory is read from /proc")
+@pytest.mark.parametrize("function", ["buffer", "planned"])
+def test_a_late_import_is_left_out_of_a_calls_memory_and_hides_none(cli, function):
+    cli.write("heavy.py", "TABLE = b'1' * 50_000_000")
+    cli.write("late.py", LATE_IMPORT)
+    flags = {"input": "late.py:size", "sizes": [10, 2 * 10**7, 4 * 10**7], "replicates": 1}
+    run = medbench.run(None, "out", algorithms=[f"late.py:{function}"], **flags)
+    assert run.trials.query("n > 10").peak_bytes.tolist() == pytest.approx([2e7, 4e7], rel=0.1)
+
+
 def test_no_verdict_rests_on_sizes_below_one_whose_memory_is_unknown(invented_run):
     def measure(trial):
         return {"memory_unknown": "it hides"} if trial.at.size > 2400 else {"peak_bytes": 500}

@@ -79,6 +79,7 @@ class Heap:
         self._peak = 0  # resident bytes, before the system's record was last reset
         self.retained_bytes = 0  # that earlier calls have not given back
         self.most_taken: Counter[Cell] = Counter()  # bytes, by any call that was watched
+        self.imported: list[str] = []  # the modules that such calls have imported
 
     def prepare(self, task: Task, needed: int, is_watched: bool) -> int:
         """Returns the resident bytes. `is_watched` says that memory is measured from them."""
@@ -101,9 +102,11 @@ class Heap:
     def watching(self, at: Cell) -> Iterator[None]:
         """Around one timed call, once its input is made."""
         self._peak, before = max(self._peak, peak_resident()), resident()
+        known = set(sys.modules)
         forget_peak()
         yield
         self.note_taken(at, peak_resident() - before)
+        self.imported += [name for name in list(sys.modules) if name not in known]
 
     def note_taken(self, at: Cell, count: int) -> None:
         self.most_taken[at] = max(self.most_taken[at], count)

@@ -1,9 +1,10 @@
 """The work of a worker process: load a contender, warm it up, time it, and measure it further."""
 
 import os
-from collections.abc import Callable, Hashable, Iterator, Mapping
-from contextlib import contextmanager, nullcontext
+from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, nullcontext, suppress
 from functools import partial
+from importlib import import_module
 from time import perf_counter
 from typing import Any
 
@@ -63,7 +64,9 @@ class Session:
 
         def once() -> Lap:
             compiled = runner.compiled_count()
-            lap = self._lap(runner, task, "time", Stage("the call", task.timeout), is_watched)
+            # Watching slows a brief call, and only the first at a size could set anything up.
+            watch = is_watched and task.at not in self._heap.most_taken
+            lap = self._lap(runner, task, "time", Stage("the call", task.timeout), watch)
             return lap if runner.compiled_count() == compiled else once()
 
         # Only a built-in's matrix is known to be all the new memory of a call.
@@ -109,9 +112,19 @@ class Session:
         self._heap.note_taken(task.at, peak.bytes)
         return {"peak_bytes": peak.bytes}
 
-    def warm_up(self, task: Task) -> Row:
-        """For a worker that times nothing first: its imports, and one call to set things up."""
+    def list_imports(self, task: Task) -> Row:
+        return {"modules": self._heap.imported}
+
+    def warm_up(self, task: Task, modules: Sequence[str] = ()) -> Row:
+        """For a worker that times nothing first: its imports, and one call to set things up.
+
+        The `modules` are those that only larger calls import, which is no part of their work.
+        """
         self._warm_up(self._runner_of(task), task)
+        self._heap.imported += modules
+        for name in modules:
+            with suppress(ImportError):  # not every entry of `sys.modules` can be found by name
+                import_module(name)
         return {}
 
     def measure_lines(self, task: Task, meter: str) -> Row:

@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 from time import monotonic
@@ -135,11 +135,11 @@ class LocalExecutor(SteppingExecutor):
         outcome = "cut off" if is_too_large or CUT_OFF.match(row["reason"]) else "failed"
         return {"status": "skipped", "leap_outcome": outcome, "reason": row["reason"]}
 
-    def _warm_up_small(self, task: Task, within: float) -> bool:
+    def _warm_up_small(self, task: Task, within: float, modules: Sequence[str] = ()) -> bool:
         """A new worker would otherwise warm up at this task's size."""
         first = self._first_tasks.get((task.experiment, task.algorithm), task)
         worker = self._pool.worker(task.experiment, task.algorithm)
-        return not self._pool.ask(worker, "warm_up", first, within).failure
+        return not self._pool.ask(worker, "warm_up", first, within, modules).failure
 
     def _memory(self, task: Task, within: float) -> Row:
         """A failure to measure memory does not undo the trial."""
@@ -150,8 +150,9 @@ class LocalExecutor(SteppingExecutor):
         row = self._pool.ask(worker, "measure_memory", task, within).values
         if row.get("memory_unknown") != KEEPS_MEMORY:
             return row
+        modules = self._pool.ask(worker, "list_imports", task).values.get("modules", [])
         worker.stop()  # a new one keeps nothing but what the first, small call leaves
-        if not self._warm_up_small(task, end - monotonic()):
+        if not self._warm_up_small(task, end - monotonic(), modules):
             return row
         return self._pool.ask(worker, "measure_memory", task, end - monotonic()).values or row
 
