@@ -212,6 +212,10 @@ def size(n):
 def buffer(n):
     if n > 10:
         import heavy
+        try:
+            import broken
+        except OSError:
+            pass
     with mmap.mmap(-1, n) as scratch:
         scratch[::mmap.PAGESIZE] = bytes(len(range(0, n, mmap.PAGESIZE)))
 
@@ -226,6 +230,9 @@ def planned(n, done=set()):
 @pytest.mark.parametrize("function", ["buffer", "planned"])
 def test_a_late_import_is_left_out_of_a_calls_memory_and_hides_none(cli, function):
     cli.write("heavy.py", "TABLE = b'1' * 50_000_000")
+    (cli.folder / "broken").mkdir()
+    cli.write("broken/part.py", "")
+    cli.write("broken/__init__.py", "import broken.part; raise OSError")
     cli.write("late.py", LATE_IMPORT)
     flags = {"input": "late.py:size", "sizes": [10, 2 * 10**7, 4 * 10**7], "replicates": 1}
     run = medbench.run(None, "out", algorithms=[f"late.py:{function}"], **flags)

@@ -123,7 +123,8 @@ class Session:
         self._warm_up(self._runner_of(task), task)
         self._heap.imported += modules
         for name in modules:
-            with suppress(ImportError):  # not every entry of `sys.modules` can be found by name
+            self._announce(LOADING)
+            with suppress(Exception):  # an import that failed may have left its parts behind
                 import_module(name)
         return {}
 
