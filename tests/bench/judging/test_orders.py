@@ -263,6 +263,17 @@ def test_a_step_in_the_time_does_not_clear_a_faint_site(order, runs, step_at):
     assert finding.verdict == "inconclusive"
 
 
+@pytest.mark.parametrize("last_slowed_by", [1.5, 3])
+def test_a_slow_last_call_does_not_let_a_capped_site_refute(last_slowed_by):
+    def seconds(n, k, d):
+        rest = 100 * n * (last_slowed_by if n == 2**24 else 1)
+        return NS * (rest + min(n, 1500) ** 2)
+
+    sizes, loops = doublings(4, 24), lambda n, *_: n * n
+    finding = judged("O(n)", sizes, counted_to=1024, share=0.9, seconds=seconds, loops=loops)
+    assert finding.verdict == "inconclusive"
+
+
 def test_a_site_that_stopped_holds_up_no_lower_bound():
     def seconds(n, k, d):
         return NS * (min(n, 8192) ** 2 + 50 * n)

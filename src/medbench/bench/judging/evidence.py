@@ -79,15 +79,20 @@ class Evidence:
             for each in outgrowing(tally.sizes, tally.values, allowed, busy):
                 exponents = degree + each.excess, degree + each.low, degree + each.high
                 found.append(Term(tally, keys[each.curve], *exponents, each.amount, each.is_sure))
-        return [term for term in found if not self._has_stopped(term, degree)]
+        growth = self.total.growth
+        if growth.last_slope <= degree + thresholds.STEADY_DRIFT:
+            return [term for term in found if not self._has_slowed(term)]
+        if growth.low > degree + thresholds.MARGIN:  # the total goes on, if not quite as steeply
+            return found
+        # A steep last step may be noise, so it keeps such a term in doubt and no more.
+        return [it._replace(is_sure=False) if self._has_slowed(it) else it for it in found]
 
-    def _has_stopped(self, term: Term, degree: float) -> bool:
+    def _has_slowed(self, term: Term) -> bool:
         """Had it gone on, it alone would have cost more than a larger call did in all."""
         sizes, levels = self.total.levels
         if self.total.measured.nature == "count" or sizes[-1] <= term.tally.sizes[-1]:
             return False
-        is_level = self.total.growth.last_slope <= degree + thresholds.STEADY_DRIFT
-        return is_level and term.least_cost(sizes[-1]) > levels[-1]
+        return term.least_cost(sizes[-1]) > levels[-1]
 
     def has_counted(self, *witnesses: str | None) -> bool:
         """Whether any of these saw enough sizes for a higher term to show."""
