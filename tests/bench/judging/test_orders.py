@@ -272,6 +272,7 @@ def test_a_slow_last_call_does_not_let_a_capped_site_refute(last_slowed_by):
     sizes, loops = doublings(4, 24), lambda n, *_: n * n
     finding = judged("O(n)", sizes, counted_to=1024, share=0.9, seconds=seconds, loops=loops)
     assert finding.verdict == "inconclusive"
+    assert "cannot have kept up that rate" in finding.notes[0]
 
 
 def test_a_site_that_stopped_holds_up_no_lower_bound():

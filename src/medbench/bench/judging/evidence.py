@@ -81,13 +81,13 @@ class Evidence:
                 found.append(Term(tally, keys[each.curve], *exponents, each.amount, each.is_sure))
         growth = self.total.growth
         if growth.last_slope <= degree + thresholds.STEADY_DRIFT:
-            return [term for term in found if not self._has_slowed(term)]
+            return [term for term in found if not self.has_slowed(term)]
         if growth.low > degree + thresholds.MARGIN:  # the total goes on, if not quite as steeply
             return found
         # A steep last step may be noise, so it keeps such a term in doubt and no more.
-        return [it._replace(is_sure=False) if self._has_slowed(it) else it for it in found]
+        return [it._replace(is_sure=False) if self.has_slowed(it) else it for it in found]
 
-    def _has_slowed(self, term: Term) -> bool:
+    def has_slowed(self, term: Term) -> bool:
         """Had it gone on, it alone would have cost more than a larger call did in all."""
         sizes, levels = self.total.levels
         if self.total.measured.nature == "count" or sizes[-1] <= term.tally.sizes[-1]:

@@ -90,6 +90,8 @@ def _not_refuted(order: Order, part: Judged) -> str:
         return f"{grew}, which is too fast only because its passes grew; claim it per pass"
     if part.ground == "doubtful site":
         growing = _term_grew(part.terms[0], part.terms[0].site, direction)
+        if part.evidence.has_slowed(part.terms[0]):
+            return f"{grew}, and {growing}, though it cannot have kept up that rate"
         return f"{grew}, and {growing}, which is too unsteady or too faint to be sure of"
     if part.ground == "unsteady":
         low, high = total.growth.low, total.growth.high
