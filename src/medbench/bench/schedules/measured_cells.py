@@ -80,7 +80,7 @@ class MeasuredCells:
             return timing + SLOWDOWNS[probe] * call
         rows = [self.at(ladder.algorithm, at, probe)[0] for at in lower]
         before, last = (row["spent"] - row["timing_spent"] for row in rows)
-        if probe == "memory" and last > MOST_GROWTH * before:  # a new worker, which does not grow
+        if probe == "memory" and last > MOST_GROWTH * before:  # a new worker: a step, not a rate
             return timing + LEAST_GROWTH * last + SLOWDOWNS[probe] * call
         return timing + self._next([before, last])
 
