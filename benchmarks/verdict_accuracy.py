@@ -163,7 +163,7 @@ def show(rows):
             f"{part.program.nunique()} {name}",
             CONDITIONS[condition],
             part.wrong.sum(),
-            f"{part.right.sum()} of {len(part)} ({part.right.mean():.0%})",
+            f"{part.right.sum()} of {len(part)} ({part.right.mean():.1%})",
             f"{part.line.eq('right').sum()} of {part.line.count()}",
             part.line.eq("wrong").sum(),
             f"{part.seconds.median():.0f} s",
