@@ -20,7 +20,7 @@ class CodeError(InputError):
     """The code under test cannot be run. Below its first line, the message holds its traceback."""
 
     @classmethod
-    def of(cls, cause: str, traceback: str | None, stderr: str | None) -> "CodeError":
+    def of(cls, cause: str, traceback: str | None, stderr: str | None) -> CodeError:
         return cls("\n".join([cause, *failure_lines(traceback, stderr)]))
 
 

@@ -27,7 +27,7 @@ def reading(path: Path) -> Iterator[None]:
     """Each library has its own errors for a damaged file. The user needs only the cause."""
     try:
         yield
-    except (InputError, MemoryError):
+    except InputError, MemoryError:
         raise
     except Exception as error:
         cause = getattr(error, "strerror", None) or str(error) or "it is damaged"

@@ -127,7 +127,7 @@ class _Lazy:
     def _rng(self) -> np.random.Generator:
         try:
             return np.random.default_rng(self._seed)
-        except (TypeError, ValueError):
+        except TypeError, ValueError:
             raise InputError(
                 f"seed must be a whole number from 0 or a Generator, not {self._seed!r}"
             ) from None

@@ -51,7 +51,7 @@ class Run(StoredRun):
         self.save()
         return publish(self, format)
 
-    def compare(self, new: "Run", threshold: float) -> tuple[list[compare.Change], list[str]]:
+    def compare(self, new: Run, threshold: float) -> tuple[list[compare.Change], list[str]]:
         """What changed from this run to a new one, and notes on what was not compared."""
         if type(self.study) is not type(new.study) or self.schema.axes != new.schema.axes:
             raise InputError("the two runs have different kinds of input, or different variables")

@@ -82,7 +82,7 @@ def _package(folder: Path) -> list[Path]:
 def _imports(path: Path) -> list[str]:
     try:
         nodes = list(ast.walk(ast.parse(path.read_bytes())))
-    except (SyntaxError, ValueError):
+    except SyntaxError, ValueError:
         return []  # loading it will say what is wrong
     plain = [alias.name for node in nodes if isinstance(node, ast.Import) for alias in node.names]
     return plain + [node.module or "" for node in nodes if isinstance(node, ast.ImportFrom)]

@@ -40,14 +40,14 @@ def source_files(target: Any) -> list[str]:
         target = type(target)
     try:
         return [inspect.getfile(target)]
-    except (TypeError, OSError):
+    except TypeError, OSError:
         return []
 
 
 def parameters_of(target: Any) -> set[str]:
     try:
         return set(inspect.signature(target).parameters)
-    except (TypeError, ValueError):  # written in C
+    except TypeError, ValueError:  # written in C
         return set()
 
 
@@ -85,7 +85,7 @@ def require_arguments(
     """A call that does not fit the signature has no traceback, so say `how` it is called."""
     try:
         signature = inspect.signature(function, follow_wrapped=False)
-    except (TypeError, ValueError):  # written in C
+    except TypeError, ValueError:  # written in C
         return
     try:
         signature.bind(*arguments, **options)

@@ -1,7 +1,6 @@
 """A study fitted to its inputs. Whatever cannot run is refused here, before any work starts."""
 
 from dataclasses import dataclass, replace
-from typing import TypeVar
 
 from medbench.bench import fingerprints
 from medbench.bench.machine import machine, versions
@@ -10,8 +9,6 @@ from medbench.bench.store.facts import Facts
 from medbench.bench.study.contender import Code, Contender
 from medbench.bench.study.model import Study
 from medbench.errors import InputError
-
-AnyCode = TypeVar("AnyCode", bound=Code)
 
 
 @dataclass(frozen=True)
@@ -62,7 +59,7 @@ def make_plan(problem: Problem, study: Study) -> Plan:
     return Plan(study, inputs, contenders)
 
 
-def _pinned(name: str, code: AnyCode) -> AnyCode:
+def _pinned[AnyCode: Code](name: str, code: AnyCode) -> AnyCode:
     """With its folder and its fingerprint as they are now."""
     code = code.model_copy(update={"home": code.home.resolve()})
     for file in code.files:

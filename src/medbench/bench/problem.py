@@ -102,8 +102,8 @@ class Problem(ABC):
         """The study with all its defaults filled in, and the inputs of each experiment."""
 
     def upgraded(
-        self, format_version: int, study: Any, trials: "pd.DataFrame"
-    ) -> tuple["pd.DataFrame", "pd.DataFrame"]:
+        self, format_version: int, study: Any, trials: pd.DataFrame
+    ) -> tuple[pd.DataFrame, pd.DataFrame]:
         """An old run's trials in today's terms, and the columns that trials.csv keeps as stored."""
         return trials, trials[[]]
 

@@ -49,7 +49,7 @@ class Measure:
     lapse: str = ""  # for a flag: what `compare` calls the trials in which it has come on
     counted_by: str | None = None  # for a time: the contender's own count of the same work
     blind_to: tuple[str, ...] = ()  # for a count: variables whose work it leaves out
-    derive: "Callable[[pd.DataFrame], pd.Series] | None" = None  # from the others; not stored
+    derive: Callable[[pd.DataFrame], pd.Series] | None = None  # from the others; not stored
 
     @property
     def label(self) -> str:
@@ -113,10 +113,10 @@ class Cell(Mapping[str, Any]):
     def size(self) -> int:
         return next(iter(self._levels.values()))
 
-    def replace(self, /, **levels: Any) -> "Cell":
+    def replace(self, /, **levels: Any) -> Cell:
         return Cell(**self._levels | levels)
 
-    def with_size(self, size: int) -> "Cell":
+    def with_size(self, size: int) -> Cell:
         return self.replace(**{next(iter(self._levels)): size})
 
 
@@ -131,7 +131,7 @@ class Trial(NamedTuple):
         return {**names, **self.at, "replicate": self.replicate}
 
     @property
-    def curve(self) -> "Trial":
+    def curve(self) -> Trial:
         """What trials that differ only in size and replicate have in common."""
         return self._replace(at=self.at.with_size(0), replicate=0)
 

@@ -32,5 +32,7 @@ def _centres(study: ClusteringStudy, trials: pd.DataFrame) -> pd.Series:
             return "means"
         return "medoids" if contender.is_builtin else "unknown"
 
-    known = pd.Series(map(centres, trials.experiment, trials.algorithm), trials.index, object)
+    known = pd.Series(
+        map(centres, trials.experiment, trials.algorithm, strict=True), trials.index, object
+    )
     return known.mask(trials.lower_bound.notna() & known.notna(), "medoids")  # only they had gaps

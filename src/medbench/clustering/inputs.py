@@ -31,7 +31,7 @@ class ClusteringInputs(Inputs):
     gap: bool
     is_pictured: bool  # every replicate meets one instance, and the run keeps their labels
 
-    def runner(self, contender: "ClusteringContender") -> Runner:
+    def runner(self, contender: ClusteringContender) -> Runner:
         return RUNNERS[contender.kind](contender, self)
 
     def seeds(self, study_seed: int, trial: Trial) -> tuple[int, int]:

@@ -21,11 +21,11 @@ AXES = {
 DATA_AXES = [name for name in AXES if name not in ("n", "k")]  # which only some data can vary
 
 
-def _quotient(top: str, bottom: str, rows: "pd.DataFrame") -> "pd.Series":
+def _quotient(top: str, bottom: str, rows: pd.DataFrame) -> pd.Series:
     return rows[top] / rows[bottom].where(rows[bottom] > 0)
 
 
-def _has_extra_clusters(rows: "pd.DataFrame") -> "pd.Series":
+def _has_extra_clusters(rows: pd.DataFrame) -> pd.Series:
     return (rows.clusters > rows.k).astype(float).where(rows.clusters.notna())
 
 

@@ -50,7 +50,7 @@ def interval(estimate: float, low: float, high: float, decimals: int | None = No
     return "" if math.isnan(estimate) else f"{shown(estimate)} [{shown(low)}, {shown(high)}]"
 
 
-def exponent(growth: "Growth") -> str:
+def exponent(growth: Growth) -> str:
     return interval(growth.exponent, growth.low, growth.high, 2)
 
 

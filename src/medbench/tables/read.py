@@ -48,7 +48,7 @@ def read_sheet(path: Path, header: bool | None = None, text: str | None = None) 
 def _array(path: Path) -> pd.DataFrame:
     try:
         array = np.load(path, allow_pickle=False)
-    except (ValueError, EOFError):
+    except ValueError, EOFError:
         array = None
     if not (isinstance(array, np.ndarray) and array.dtype.kind in "biuf" and array.size):
         raise InputError(f"{path.name} is not a NumPy array of numbers")

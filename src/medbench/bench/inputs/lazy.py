@@ -51,7 +51,7 @@ async def _awaited(result: Awaitable[Any] | AsyncIterable[Any]) -> Any:
 
 
 @cache
-def _event_loop() -> "asyncio.AbstractEventLoop":
+def _event_loop() -> asyncio.AbstractEventLoop:
     import asyncio  # slow to import under Valgrind, and seldom needed
 
     return asyncio.new_event_loop()

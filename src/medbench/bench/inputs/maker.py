@@ -98,7 +98,7 @@ def _without_pending_work(made: Any) -> Any:
 def _parameters(function: Callable[..., Any]) -> list[inspect.Parameter]:
     try:
         parameters = inspect.signature(function).parameters.values()
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         raise ContenderFault("its parameters cannot be read; wrap it in a function") from None
     return [each for each in parameters if each.kind not in (each.VAR_POSITIONAL, each.VAR_KEYWORD)]
 

@@ -68,7 +68,7 @@ class Term(NamedTuple):
 class Evidence:
     total: Curve
     tallies: tuple[Tally, ...]
-    beside: tuple["Evidence", ...] = ()  # the same, at other values of the claim's other variables
+    beside: tuple[Evidence, ...] = ()  # the same, at other values of the claim's other variables
 
     def terms_above(self, degree: float, formula: Formula) -> list[Term]:
         """Those that outgrow a formula of this degree, and were not seen to stop."""
@@ -120,7 +120,7 @@ class Evidence:
                     later |= dict.fromkeys(ran)
         return [line for line in later if line not in early] if early else []
 
-    def per_pass(self, passes: str) -> "Evidence":
+    def per_pass(self, passes: str) -> Evidence:
         rows, columns = (
             self.total.rows,
             filter(None, [self.total.measure, self.total.measured.counted_by]),

@@ -41,7 +41,7 @@ class Runner(ABC):
     # The rest is called in a worker.
 
     @abstractmethod
-    def load(self) -> "Runner":
+    def load(self) -> Runner:
         """Make it ready to run. Raises ContenderFault if it does not suit the experiment."""
 
     def source_files(self) -> list[str]:

@@ -35,7 +35,7 @@ class Stage(NamedTuple):
 
     name: str
     seconds: float
-    overrun: "Cause" = "timeout"  # the cause to give if it takes longer
+    overrun: Cause = "timeout"  # the cause to give if it takes longer
     is_ours: bool = False  # medbench's own work, such as compiling, which no budget cuts short
 
 

@@ -46,12 +46,12 @@ class Lap(NamedTuple):
     def is_disturbed(self) -> bool:
         return self.waited > TOLERATED_WAIT * self.seconds
 
-    def excusing_its_own_threads(self) -> "Lap":
+    def excusing_its_own_threads(self) -> Lap:
         """If they filled the machine, they were waiting for one another."""
         fills_machine = (self.cpu_seconds or 0) > 0.9 * cores() * self.seconds
         return self._replace(waited=0.0) if fills_machine else self
 
-    def then(self, second: "Lap") -> "Lap":
+    def then(self, second: Lap) -> Lap:
         cpu = None if self.cpu_seconds is None else self.cpu_seconds + (second.cpu_seconds or 0)
         seconds, waited = self.seconds + second.seconds, self.waited + second.waited
         return Lap(second.result, seconds, cpu, waited, self.peak_bytes)

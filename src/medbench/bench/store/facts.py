@@ -26,7 +26,7 @@ class Facts(BaseModel):
     workers: list[dict[str, JsonValue]] = []  # a cluster's machines
     finished: dict[str, list[str]] = {}  # by experiment with automatic sizes: why its sizes ended
 
-    def differences(self, other: "Facts") -> list[str]:
+    def differences(self, other: Facts) -> list[str]:
         return [part for part in MUST_MATCH if getattr(self, part) != getattr(other, part)]
 
 
@@ -38,7 +38,7 @@ def read_facts(folder: Path) -> Facts:
         if (version := content["format_version"]) not in range(1, FORMAT_VERSION + 1):
             raise InputError(f"{folder} has format version {version}; upgrade medbench to open it")
         return Facts.model_validate(content)
-    except (json.JSONDecodeError, UnicodeError, KeyError, TypeError, RecursionError):
+    except json.JSONDecodeError, UnicodeError, KeyError, TypeError, RecursionError:
         raise InputError(f"{path} is damaged") from None
     except ValidationError as error:
         raise InputError(f"{path} is damaged in its {error.errors()[0]['loc'][0]}") from None

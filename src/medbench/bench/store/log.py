@@ -4,11 +4,10 @@ import json
 from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
-from typing import Annotated, Any, Literal, NotRequired
+from typing import Annotated, Any, Literal, NotRequired, TypedDict
 
 import pandas as pd
 from pydantic import ConfigDict, Field, TypeAdapter, ValidationError
-from typing_extensions import TypedDict
 
 from medbench import files
 from medbench.bench.schema import Row, Schema, Status
@@ -103,7 +102,7 @@ def _row(line: bytes, study: Study, checker: TypeAdapter[Any], complaint: str) -
     except ValidationError as error:
         problem = error.errors()[0]
         raise InputError(f"{complaint}: {problem['loc'][1]}: {problem['msg'].lower()}") from None
-    except (ValueError, AttributeError, RecursionError):
+    except ValueError, AttributeError, RecursionError:
         raise InputError(complaint) from None
     experiment = study.experiments.get(row["experiment"])
     if not experiment or row["algorithm"] not in experiment.algorithms:

@@ -114,7 +114,7 @@ class DaskExecutor(Executor):
         """The workers present now. Each is checked when it first appears."""
         try:
             present = list(self._client.sync(self._client.scheduler.ncores, callback_timeout=30))
-        except (OSError, AttributeError):
+        except OSError, AttributeError:
             raise InputError(f"lost the Dask scheduler at {self._address}") from None
         if new := [worker for worker in present if worker not in self._machine_of]:
             ours = dask_task.software()

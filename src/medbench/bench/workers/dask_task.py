@@ -16,8 +16,9 @@ from filelock import FileLock, Timeout
 
 from medbench.bench import fingerprints
 from medbench.bench.machine import machine, versions
-from medbench.bench.plan import AnyCode, Plan
+from medbench.bench.plan import Plan
 from medbench.bench.schema import Row, Trial
+from medbench.bench.study.contender import Code
 from medbench.bench.workers.local import LocalExecutor
 from medbench.files import write
 
@@ -73,7 +74,7 @@ def _is_frozen(holder: Path) -> bool:
     """A stopped process keeps its lock for ever, and uses no processor."""
     try:
         return psutil.Process(int(holder.read_text())).status() == psutil.STATUS_STOPPED
-    except (OSError, ValueError, psutil.Error):
+    except OSError, ValueError, psutil.Error:
         return False
 
 
@@ -86,7 +87,7 @@ def _unpacked(plan: Plan, files: dict[Path, bytes], root: Path) -> Plan:
     def redirected(text: str) -> str:
         return str(moved(Path(text))) if Path(text) in files else text
 
-    def relocated(code: AnyCode) -> AnyCode:
+    def relocated[AnyCode: Code](code: AnyCode) -> AnyCode:
         moved(code.home).mkdir(parents=True, exist_ok=True)
         target, (module, name) = code.target, code.location
         if module:

@@ -109,7 +109,7 @@ class Worker:
                     self._connection.send(request)
                 elif not self._counts:
                     deadline.enter(message)
-        except (EOFError, ConnectionError):
+        except EOFError, ConnectionError:
             ending = _ending(self.stop(is_dying=True))
             return Reply(failure=Failure("contender", f"{ending} during {deadline.stage.name}"))
         self.stop()

@@ -29,7 +29,7 @@ _times_shown: Counter[int] = Counter()  # each instance, to this worker's conten
 
 
 class ClusteringRunner(Runner):
-    def __init__(self, contender: "ClusteringContender", inputs: "ClusteringInputs") -> None:
+    def __init__(self, contender: ClusteringContender, inputs: ClusteringInputs) -> None:
         self.contender, self.inputs, self.metric = contender, inputs, inputs.metric
 
     def solve(self, job: Job, rng: np.random.Generator) -> object:

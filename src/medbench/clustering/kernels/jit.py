@@ -5,12 +5,10 @@ import os
 import tempfile
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import numba
 import platformdirs
-
-Function = TypeVar("Function", bound=Callable[..., Any])
 
 
 def _cache_folder() -> str | None:
@@ -37,7 +35,7 @@ def compiled() -> int:
     return sum(len(each.overloads) for each in _KERNELS)
 
 
-def _compile(function: Function, **options: Any) -> Function:
+def _compile[Function: Callable[..., Any]](function: Function, **options: Any) -> Function:
     # Numba reads the setting as it decorates; other code in the process keeps its own.
     theirs, numba.config.CACHE_DIR = numba.config.CACHE_DIR, _CACHE  # type: ignore[attr-defined]
     try:
@@ -48,12 +46,12 @@ def _compile(function: Function, **options: Any) -> Function:
         numba.config.CACHE_DIR = theirs  # type: ignore[attr-defined]
 
 
-def kernel(function: Function) -> Function:
+def kernel[Function: Callable[..., Any]](function: Function) -> Function:
     """Compile with strict floating point. Kernels release the GIL, so threads can share them."""
     return _compile(function, fastmath=False)
 
 
-def helper(function: Function) -> Function:
+def helper[Function: Callable[..., Any]](function: Function) -> Function:
     """A kernel that only kernels call, and that allocates nothing.
 
     It compiles sooner, and skips the reference counting that would outweigh a short row.
@@ -61,7 +59,7 @@ def helper(function: Function) -> Function:
     return _compile(function, fastmath=False, no_cpython_wrapper=True, _nrt=False)
 
 
-def reduction(function: Function) -> Function:
+def reduction[Function: Callable[..., Any]](function: Function) -> Function:
     """A helper whose sums may be reordered, which is what lets it vectorise."""
     return _compile(
         function, fastmath={"reassoc", "nsz", "contract"}, no_cpython_wrapper=True, _nrt=False

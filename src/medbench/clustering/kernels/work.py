@@ -5,14 +5,12 @@ from concurrent.futures import ThreadPoolExecutor
 from functools import cache
 from threading import Lock
 from time import perf_counter
-from typing import Any, Self, TypeVar
+from typing import Any, Self
 
 from threadpoolctl import ThreadpoolController
 
 SMALLEST_SHARE = 200_000  # operations; less is not worth waking a thread for
 LARGEST_SHARE = 200_000_000  # Ctrl-C is only seen between kernel calls
-Item = TypeVar("Item")
-Result = TypeVar("Result")
 
 
 def stripes(n: int) -> int:
@@ -49,7 +47,7 @@ class Phase:
 
     __slots__ = ("_work", "operations", "seconds")
 
-    def __init__(self, work: "Work") -> None:
+    def __init__(self, work: Work) -> None:
         self._work, self.operations, self.seconds = work, 0, 0.0
 
     def __enter__(self) -> None:
@@ -81,7 +79,9 @@ class Work:
             _BLAS.change_users(1)
             self._uses_blas = True
 
-    def map(self, function: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
+    def map[Item, Result](
+        self, function: Callable[[Item], Result], items: Iterable[Item]
+    ) -> list[Result]:
         return list(self._pool.map(function, items) if self._pool else map(function, items))
 
     def share(self, kernel: Callable[..., int], items: int, effort: int, *arguments: Any) -> None:
