@@ -6,6 +6,9 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+lazy from bs4 import UnicodeDammit
+lazy from fsspec.implementations.local import LocalFileSystem
+
 from medbench.errors import InputError
 
 PACKAGE = Path(__file__).parent  # medbench's own source
@@ -14,9 +17,6 @@ _FOLDERS = re.compile(r"""(?<![\w.:/~-])/(?:[^\s/'"]+/)+""")
 
 def read_text(path: Path) -> str:
     """It may be compressed, and in UTF-8, UTF-16 or Windows-1252."""
-    from bs4 import UnicodeDammit
-    from fsspec.implementations.local import LocalFileSystem
-
     with reading(path), LocalFileSystem().open(path, compression="infer") as file:
         text = UnicodeDammit(file.read(), user_encodings=["utf-8", "windows-1252"]).unicode_markup
     return (text or "").replace("\r\n", "\n").replace("\r", "\n")

@@ -17,6 +17,7 @@ from medbench.errors import InputError
 from medbench.report import terminal
 from medbench.report.console import as_text
 from medbench.tables.write import write_table
+lazy from medbench.report.publish import publish
 
 
 class Run(StoredRun):
@@ -46,8 +47,6 @@ class Run(StoredRun):
 
     def plot(self, format: str = "png") -> Path:
         """Write figures/, tables/ and report.html. Returns the report's path."""
-        from medbench.report.publish import publish
-
         self.save()
         return publish(self, format)
 

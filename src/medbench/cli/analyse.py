@@ -12,6 +12,10 @@ from medbench.bench.schema import SLOWER
 from medbench.cli.options import HEADER, NAMES
 from medbench.errors import InputError
 from medbench.report.text import plain
+lazy from medbench.api.fitting import fit_file
+lazy from medbench.report import run_tables
+lazy from medbench.report.console import make_console, say, show
+lazy from medbench.report.terminal import show_verdicts
 
 FOLDER = click.argument("folder", metavar="[DIR]", type=Path, required=False)
 
@@ -29,9 +33,6 @@ def plot(folder: Path | None, extension: str) -> None:
 @FOLDER
 def check(folder: Path | None) -> None:
     """Exit 1 unless each claim has its expected verdict."""
-    from medbench.report.console import make_console, say
-    from medbench.report.terminal import show_verdicts
-
     run, console = medbench.load(folder), make_console()
     expected = run.verdicts.dropna(subset="expected")
     if expected.empty:
@@ -64,10 +65,6 @@ def fit(
     as_json: bool,
 ) -> None:
     """Fit exponents to a table of timings, or to hyperfine's or Google Benchmark's output."""
-    from medbench.api.fitting import fit_file
-    from medbench.report import run_tables
-    from medbench.report.console import make_console, show
-
     found = fit_file(file, x, y, by or [], counts, header)
     if not as_json:
         return show(make_console(), run_tables.timings(*found))
@@ -94,9 +91,6 @@ def fit(
 )
 def compare(old: Path, new: Path, threshold: float) -> None:
     """Compare two runs, and exit 1 on a regression."""
-    from medbench.report import run_tables
-    from medbench.report.console import make_console, say, show
-
     changes, notes = medbench.load(old).compare(medbench.load(new), threshold)
     console, regressions = make_console(), sum(c.outcome == "regression" for c in changes)
     show(console, run_tables.changes(changes, notes))

@@ -6,6 +6,10 @@ from typing import Any
 import click
 
 from medbench.cli.options import READING, Commas
+lazy from medbench.api.cluster_file import cluster_file
+lazy from medbench.clustering.datasets.data_file import DataFile
+lazy from medbench.report.console import make_console, show
+lazy from medbench.report.progress import Progress
 
 
 @click.command()
@@ -42,11 +46,6 @@ def cluster(
     **reading: Any,
 ) -> None:
     """Cluster the rows of a file, and show the medoids."""
-    from medbench.api.cluster_file import cluster_file
-    from medbench.clustering.datasets.data_file import DataFile
-    from medbench.report.console import make_console, show
-    from medbench.report.progress import Progress
-
     spec = DataFile(
         file=file, **{name: value for name, value in reading.items() if value is not None}
     )

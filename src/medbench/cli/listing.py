@@ -4,18 +4,18 @@ import tomllib
 
 import click
 
+lazy from medbench.api.problems import bundled_studies
+lazy from medbench.clustering.algorithms.catalogue import ALGORITHMS
+lazy from medbench.clustering.datasets import BUNDLED
+lazy from medbench.clustering.datasets.generators import GENERATORS
+lazy from medbench.clustering.kernels.metrics import METRICS
+lazy from medbench.clustering.study import BUILT_IN
+lazy from medbench.files import read_text
+
 
 @click.command("list")
 def list_all() -> None:
     """Show the algorithms, data sets and studies."""
-    from medbench.api.problems import bundled_studies
-    from medbench.clustering.algorithms.catalogue import ALGORITHMS
-    from medbench.clustering.datasets import BUNDLED
-    from medbench.clustering.datasets.generators import GENERATORS
-    from medbench.clustering.kernels.metrics import METRICS
-    from medbench.clustering.study import BUILT_IN
-    from medbench.files import read_text
-
     studies = bundled_studies()
     sections = {
         "Algorithms": [

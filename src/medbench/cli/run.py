@@ -9,6 +9,8 @@ import click
 
 import medbench
 from medbench.cli.options import ANY_CODE, GRID, NAMES, OUT, SETTINGS
+lazy from medbench.report.console import make_console, say
+lazy from medbench.report.terminal import show_results
 
 
 @click.command()
@@ -31,9 +33,6 @@ def run(study: str | None, out: Path | None, **flags: Any) -> None:
     With no STUDY it runs `paper`, or, given grid flags, one experiment with no claims.
     With STUDY, the flags override it.
     """
-    from medbench.report.console import make_console, say
-    from medbench.report.terminal import show_results
-
     done, console = medbench.run(study, out, progress=True, **flags), make_console()
     say(console, f"Done. For figures and the report: medbench plot {shlex.quote(str(done.folder))}")
     show_results(console, done)
@@ -57,8 +56,6 @@ def audit(contender: str | None, **flags: Any) -> None:
     It exits 0 if every claim is supported, 1 if any is refuted, 3 if it is undecided, and 2 if
     the code cannot be run.
     """
-    from medbench.report.console import make_console
-
     result = medbench.audit(contender, progress=True, **flags)
     result.show(make_console())
     if result.verdict == "refuted":

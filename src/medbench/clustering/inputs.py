@@ -14,6 +14,7 @@ from medbench.clustering.contenders.kinds import RUNNERS
 from medbench.clustering.datasets.dataset import Dataset
 from medbench.clustering.datasets.instance import Source, shared_instance, width
 from medbench.clustering.schema import AXES, BOUND_LIMIT
+lazy from medbench.clustering.algorithms.dispatch import bound  # it needs Numba
 
 if TYPE_CHECKING:
     from medbench.clustering.study import ClusteringContender
@@ -54,8 +55,6 @@ class ClusteringInputs(Inputs):
         return {"lower_bound": bound, "gap": gap_of(row["cost"], bound)}
 
     def measure_reference(self, task: Task) -> Row:
-        from medbench.clustering.algorithms.dispatch import bound  # it needs Numba
-
         data = shared_instance(self.source, task.at, task.input_seed).data
         return {
             "lower_bound": significant(bound(data, task.at["k"], self.metric, task.threads), 12)

@@ -20,6 +20,8 @@ from medbench.clustering.inputs import ClusteringInputs
 from medbench.clustering.schema import AXES, DATA_AXES, SCHEMA
 from medbench.clustering.study import ClusteringExperiment, ClusteringStudy
 from medbench.errors import InputError, unknown
+lazy from medbench.clustering.datasets.points import to_points  # it needs Numba
+lazy from medbench.clustering.datasets.user_file import read_data  # it needs Numba
 
 READING_FLAGS = tuple(name for name in DataFile.model_fields if name not in ("home", "file"))
 MOST_LABELS = 5_000_000  # that a picture may store
@@ -123,8 +125,6 @@ class _Sources:
         if name in self.by_name:
             return self.by_name[name]
         if isinstance(spec, DataFile):
-            from medbench.clustering.datasets.user_file import read_data  # it needs Numba
-
             self.by_name[name] = read_data(spec, experiment.metric)
         else:
             self.by_name[name] = spec or bundled(name, experiment.metric)
@@ -135,8 +135,6 @@ class _Sources:
         name, source = experiment.data, self.by_name[experiment.data]
         if not isinstance(source, Dataset) or experiment.metric == self._read_under[name]:
             return
-        from medbench.clustering.datasets.points import to_points  # it needs Numba
-
         try:
             to_points(source.values, experiment.metric)
         except InputError as error:

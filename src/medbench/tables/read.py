@@ -8,6 +8,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+lazy from scipy.io import arff
 
 from medbench.errors import InputError
 from medbench.files import read_text, reading
@@ -65,8 +66,6 @@ def _array(path: Path) -> pd.DataFrame:
 
 
 def _arff(text: str) -> pd.DataFrame:
-    from scipy.io import arff
-
     frame = pd.DataFrame(arff.loadarff(io.StringIO(text))[0])
     nominal = frame.select_dtypes(object)
     return frame.assign(

@@ -5,6 +5,8 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+lazy import pyarrow
+lazy from pyarrow import csv
 
 from medbench import files
 
@@ -28,9 +30,6 @@ def _as_text(cell: object) -> object:
 
 def write_numbers(path: Path, frame: pd.DataFrame) -> None:
     """For a table with no text. Arrow writes floats ten times as fast as pandas."""
-    import pyarrow
-    from pyarrow import csv
-
     columns = [pyarrow.array(frame.iloc[:, j], from_pandas=True) for j in range(frame.shape[1])]
     content = pyarrow.BufferOutputStream()
     csv.write_csv(pyarrow.table(columns, names=[*map(_as_text, frame.columns)]), content)

@@ -5,10 +5,8 @@ from collections import deque
 from collections.abc import AsyncIterable, Awaitable, Iterable, Sized
 from concurrent.futures import Future
 from functools import cache
-from typing import TYPE_CHECKING, Any
-
-if TYPE_CHECKING:
-    import asyncio
+from typing import Any
+lazy import asyncio  # slow to import under Valgrind, and seldom needed
 
 MOST_RESULTS = 8  # anything longer is a collection, and looking through it would add to the time
 
@@ -52,6 +50,4 @@ async def _awaited(result: Awaitable[Any] | AsyncIterable[Any]) -> Any:
 
 @cache
 def _event_loop() -> asyncio.AbstractEventLoop:
-    import asyncio  # slow to import under Valgrind, and seldom needed
-
     return asyncio.new_event_loop()

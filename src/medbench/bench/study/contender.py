@@ -9,6 +9,7 @@ from pydantic import Field, JsonValue, model_validator
 from medbench.bench.study.base import Content, Located
 from medbench.bench.study.command_line import programs_in, without_local_folders, words_of
 from medbench.files import PACKAGE, without_paths
+lazy from medbench.bench.study.pickling import pickled  # seldom needed
 
 STANDARD_LIBRARY = sysconfig.get_path("stdlib")
 OUR_FILES = f"{PACKAGE}/"
@@ -129,8 +130,6 @@ def is_users_file(file: str) -> bool:
 
 
 def _pickled(target: object) -> bytes:
-    from medbench.bench.study.pickling import pickled  # seldom needed
-
     module = getattr(getattr(target, "func", target), "__module__", None) or ""
     is_theirs = is_users_file(getattr(sys.modules.get(module), "__file__", None) or "")
     try:

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import Literal, NamedTuple
 
 import numpy as np
+lazy from scipy import stats
 
 
 class Interval(NamedTuple):
@@ -15,8 +16,6 @@ class Interval(NamedTuple):
 # scipy.stats takes half a second to import, so each function fetches it when it is needed.
 def mean(values: np.ndarray) -> Interval:
     """Student's t interval; unbounded for a single value."""
-    from scipy import stats
-
     centre, count = float(np.mean(values)), len(values)
     if count < 2:
         return Interval(centre, -np.inf, np.inf)
@@ -32,16 +31,12 @@ def geometric_mean(ratios: np.ndarray) -> Interval:
 
 def share(hits: np.ndarray) -> Interval:
     """The Clopper-Pearson interval, which stays honest when there are no hits or no misses."""
-    from scipy import stats
-
     test = stats.binomtest(int(hits.sum()), len(hits))
     return Interval(test.statistic, *map(float, test.proportion_ci()))
 
 
 def spread(values: np.ndarray) -> Interval:
     """The standard deviation, with a seeded bootstrap interval."""
-    from scipy import stats
-
     rng = np.random.default_rng(0)
     found = stats.bootstrap(
         [values], stats.tstd, n_resamples=2000, method="percentile", batch=200, rng=rng

@@ -11,6 +11,7 @@ from medbench.clustering.kernels.rows import DistanceRows, rows_of
 from medbench.clustering.kernels.validation import check_triangles
 from medbench.clustering.kernels.work import Work
 from medbench.errors import TooLarge
+lazy from medbench.clustering.algorithms.bound import lagrangian_bound
 
 
 def run(
@@ -36,8 +37,6 @@ def run(
 
 
 def bound(data: np.ndarray, k: int, metric: str, threads: int) -> float:
-    from medbench.clustering.algorithms.bound import lagrangian_bound
-
     # A bound must hold for the true distances, so they are not rounded to float32.
     rows = rows_of(data if metric == "precomputed" else data.astype(float, copy=False), metric)
     with Work(threads) as work:

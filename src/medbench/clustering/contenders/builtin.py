@@ -13,6 +13,7 @@ from medbench.clustering.algorithms.catalogue import ALGORITHMS, Algorithm, look
 from medbench.clustering.contenders.job import Job
 from medbench.clustering.contenders.runner import ClusteringRunner
 from medbench.errors import InputError
+lazy from medbench.clustering.algorithms import dispatch  # only a worker needs Numba
 
 
 class BuiltinRunner(ClusteringRunner):
@@ -37,9 +38,7 @@ class BuiltinRunner(ClusteringRunner):
             raise InputError("in a study matrix is true or false")
 
     def load(self) -> Runner:
-        from medbench.clustering.algorithms import dispatch  # only a worker needs Numba
-
-        self._dispatch = dispatch
+        self._dispatch = dispatch  # imported here, before any call
         return self
 
     def source_files(self) -> list[str]:

@@ -11,6 +11,8 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+lazy import pyarrow
+lazy from pyarrow import csv
 
 from medbench.bench.measuring.command import Command, tail
 from medbench.bench.measuring.runner import ContenderFault, Purpose, Runner
@@ -82,9 +84,6 @@ class CommandRunner(ClusteringRunner):
 
 def _write_points(path: Path, points: np.ndarray) -> None:
     """With every digit. NumPy's own writer is ten times as slow, which would use up a budget."""
-    import pyarrow
-    from pyarrow import csv
-
     table = pyarrow.table(list(points.T), names=[str(j) for j in range(points.shape[1])])
     csv.write_csv(table, path, csv.WriteOptions(include_header=False))
 

@@ -5,6 +5,7 @@ from contextlib import suppress
 from typing import Any
 
 import numpy as np
+lazy from sklearn.base import clone
 
 from medbench.bench.importing import parameters_of, source_files, target_of
 from medbench.bench.measuring.runner import ContenderFault, Runner
@@ -101,8 +102,6 @@ class EstimatorRunner(ClusteringRunner):
     def _built(self, settings: dict[str, Any]) -> Any:
         if not self._is_instance:
             return self._target(**settings)
-        from sklearn.base import clone
-
         return clone(self._target).set_params(**settings)
 
 

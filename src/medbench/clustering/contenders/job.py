@@ -12,6 +12,10 @@ import numpy as np
 from medbench.clustering.algorithms.result import Clustering
 from medbench.clustering.checking import medoids_in
 from medbench.clustering.kernels.metrics import scipy_matrix, scipy_nearest
+lazy from medbench.clustering.kernels.matrix import store_matrix
+lazy from medbench.clustering.kernels.nearest import assign
+lazy from medbench.clustering.kernels.rows import rows_of
+lazy from medbench.clustering.kernels.work import Work
 
 
 class Job(NamedTuple):
@@ -28,10 +32,6 @@ def distance_matrix(job: Job) -> tuple[np.ndarray, Clustering]:
     if not job.uses_kernels:
         matrix = job.data if job.metric == "precomputed" else scipy_matrix(job.data, job.metric)
         return matrix, Clustering()
-    from medbench.clustering.kernels.matrix import store_matrix
-    from medbench.clustering.kernels.rows import rows_of
-    from medbench.clustering.kernels.work import Work
-
     with Work(job.threads) as work, work.distances:
         matrix = store_matrix(rows_of(job.data, job.metric), work).values
     matrix.setflags(write=True)  # only the kernels want it read-only
@@ -43,10 +43,6 @@ def assigned(result: Clustering, job: Job) -> Clustering:
     medoids = medoids_in(result, len(job.data))
     assert medoids is not None
     if job.uses_kernels:
-        from medbench.clustering.kernels.nearest import assign
-        from medbench.clustering.kernels.rows import rows_of
-        from medbench.clustering.kernels.work import Work
-
         with Work(job.threads) as work:
             labels, _ = assign(rows_of(job.data, job.metric), medoids, work)
     else:

@@ -19,6 +19,7 @@ from medbench.clustering.checking import partition_of, reported
 from medbench.clustering.contenders.job import Job, assigned, distance_matrix, plus
 from medbench.clustering.datasets.instance import Instance, draw, shared_instance
 from medbench.clustering.kernels.memory import require_matrix
+lazy from medbench.clustering.scores import Case, score  # it needs Numba
 
 if TYPE_CHECKING:
     from medbench.clustering.inputs import ClusteringInputs
@@ -82,8 +83,6 @@ class ClusteringRunner(Runner):
         result, instance = replace(timing.first.result, **phases), self._instance(task)
         partition, row = partition_of(result, task.at.size), reported(result)
         if self.inputs.quality:
-            from medbench.clustering.scores import Case, score  # it needs Numba
-
             case = Case(instance, partition, task.at["k"], self.metric)
             row |= score(case, skipped=() if self.inputs.silhouette else ("silhouette",))
         if self.inputs.is_pictured:

@@ -4,6 +4,9 @@ import hashlib
 from dataclasses import dataclass
 
 import numpy as np
+lazy from sklearn import datasets  # slow to import, and most studies never need it
+
+lazy from medbench.clustering.datasets.points import to_points  # it needs Numba
 
 
 @dataclass(frozen=True)
@@ -33,10 +36,6 @@ class Dataset:
 
 
 def bundled(name: str, metric: str) -> Dataset:
-    from sklearn import datasets  # slow to import, and most studies never need it
-
-    from medbench.clustering.datasets.points import to_points  # it needs Numba
-
     table, labels = getattr(datasets, f"load_{name}")(return_X_y=True)
     summary = f"{len(table):,} rows, {table.shape[1]} columns"
     # A metric of "precomputed" is refused later, once the data is known to hold points.

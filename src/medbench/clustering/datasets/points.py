@@ -6,6 +6,7 @@ import numpy as np
 
 from medbench.clustering.kernels import validation
 from medbench.errors import InputError
+lazy from medbench.clustering.datasets.gower import GowerCode  # spares the others pandas
 
 EXACT = 2**53  # whole numbers beyond this have no float of their own
 
@@ -20,8 +21,6 @@ def to_points(
     if standardise and metric in ("precomputed", "gower"):
         raise InputError(f"the metric {metric} cannot be standardised")
     if metric == "gower":
-        from medbench.clustering.datasets.gower import GowerCode  # spares the others pandas
-
         return GowerCode(table).encode(table)
     points = _as_array(table, metric)
     if standardise:

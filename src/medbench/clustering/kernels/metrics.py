@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
+lazy from scipy.spatial.distance import cdist, pdist, squareform
 
 from medbench.errors import InputError
 
@@ -48,8 +49,6 @@ METRICS = {
 
 
 def scipy_matrix(points: np.ndarray, metric: str | Pairwise) -> np.ndarray:
-    from scipy.spatial.distance import pdist, squareform
-
     name = metric if callable(metric) else METRICS[metric].scipy_name or metric
     try:
         matrix = squareform(pdist(points, name))
@@ -63,8 +62,6 @@ def scipy_matrix(points: np.ndarray, metric: str | Pairwise) -> np.ndarray:
 
 def scipy_nearest(data: np.ndarray, medoids: np.ndarray, metric: str) -> np.ndarray:
     """Each point's nearest medoid, with no kernel. A medoid is always in its own cluster."""
-    from scipy.spatial.distance import cdist
-
     labels, name = np.empty(len(data), np.int64), METRICS[metric].scipy_name or metric
     scale, places = scale_of(data, metric), data[medoids]
     height = 1 + 2**16 // len(medoids)  # of a block that stays in cache
