@@ -305,6 +305,23 @@ def test_memory_needs_power_too():
     assert judged("O(n)", peak_bytes=peak, bytes=lambda n, *_: n * n / 16).verdict == "refuted"
 
 
+@pytest.mark.parametrize(
+    ("peak", "allowed"),
+    [
+        (lambda n: 0, {"supported"}),
+        (lambda n: max(0, 8000 - 8 * n), {"supported"}),
+        (lambda n: 32 * (n > 1024), {"supported", "inconclusive"}),
+        (lambda n: 32 * (n > 20_000), {"supported", "inconclusive"}),
+        (lambda n: 32 * (n > 40_000), {"supported", "inconclusive"}),
+        (lambda n: 8 * n * (n > 40_000), {"refuted", "inconclusive"}),
+        (lambda n: 8 * n * (n > 1024), {"refuted"}),
+    ],
+)
+def test_a_peak_of_zero_is_a_measurement(peak, allowed):
+    finding = judged("O(1)", peak_bytes=lambda n, *_: peak(n), bytes=lambda *_: 100)
+    assert finding.verdict in allowed
+
+
 def test_passes_that_slowly_rise_refute_nothing():
     def passes(n, k, d):
         return round(n**0.6)

@@ -49,6 +49,8 @@ def measured(schema: Schema, rows: pd.DataFrame, measure: str) -> pd.DataFrame:
     """For a growth curve: whole cells above zero, and disturbed times only if none is calm."""
     if schema.measures[measure].nature == "memory":
         rows = _above_unknown_memory(schema, rows)
+        # A call that frees its input as it goes has a true peak of zero, which has no logarithm.
+        rows = rows.assign(**{measure: rows[measure].clip(lower=1)})
     if schema.measures[measure].sampled:
         rows = rows[rows[measure].notna()]
     rows = rows[_in_its_cell(schema, rows, rows[measure] > 0, "all")]
