@@ -1,5 +1,6 @@
 """Fetch the Python object that a study names."""
 
+import annotationlib
 import inspect
 import os
 import pickle
@@ -44,9 +45,16 @@ def source_files(target: Any) -> list[str]:
         return []
 
 
+def signature_of(target: Any, follow_wrapped: bool = True) -> inspect.Signature:
+    """Its annotations are left as text, since they may name what only a type checker imports."""
+    return inspect.signature(
+        target, follow_wrapped=follow_wrapped, annotation_format=annotationlib.Format.STRING
+    )
+
+
 def parameters_of(target: Any) -> set[str]:
     try:
-        return set(inspect.signature(target).parameters)
+        return set(signature_of(target).parameters)
     except TypeError, ValueError:  # written in C
         return set()
 
@@ -84,7 +92,7 @@ def require_arguments(
 ) -> None:
     """A call that does not fit the signature has no traceback, so say `how` it is called."""
     try:
-        signature = inspect.signature(function, follow_wrapped=False)
+        signature = signature_of(function, follow_wrapped=False)
     except TypeError, ValueError:  # written in C
         return
     try:

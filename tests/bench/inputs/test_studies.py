@@ -118,7 +118,7 @@ def test_an_audit_of_a_fitted_models_method(tmp_path):
 def test_the_makers_instructions_are_not_counted(tmp_path):
     def numbers(n):
         sum(range(n * n))
-        return range(20 * n)
+        return range(10**6, 10**6 + 20 * n)  # small integers are cached, and cost less
 
     experiment = {
         "input": numbers,
@@ -129,6 +129,42 @@ def test_the_makers_instructions_are_not_counted(tmp_path):
     claim = {"metric": "instructions", "statistic": "exponent", "at_least": 0.8, "at_most": 1.3}
     run = medbench.run({"experiments": {"a": experiment}, "claims": {"c": claim}}, tmp_path)
     assert run.verdicts.verdict[0] == "supported"
+
+
+DEFERRED = """
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+lazy import colorsys
+lazy from statistics import fmean
+
+if TYPE_CHECKING:
+    from numpy.random import Generator
+
+@dataclass
+class Box:
+    source: Generator | None = None
+
+def numbers(n: int, rng: Generator):
+    return rng.random(n).tolist()
+
+def square(values: list[float], rng: Generator | None = None):
+    return Box(), colorsys.ONE_THIRD, fmean(values), bytes(len(values) ** 2)
+"""
+
+
+@pytest.mark.parametrize("as_objects", [False, True])
+def test_lazy_imports_and_annotations_for_a_type_checker_are_no_obstacle(cli, endless, as_objects):
+    cli.write("deferred.py", DEFERRED)
+    target, maker = "deferred.py:square", "deferred.py:numbers"
+    if as_objects:
+        names = {"__name__": "__main__"}
+        exec(DEFERRED, names)
+        target, maker = names["square"], names["numbers"]
+    result = medbench.audit(target, input=maker, memory="O(n)", largest_size=1024, budget=endless)
+    assert result.verdict == "refuted"
+    if as_objects:  # the user's own function is as it was
+        names["Generator"] = np.random.Generator
+        assert maker.__annotations__ == {"n": int, "rng": np.random.Generator}
 
 
 def test_shrinking_the_input_takes_no_memory(tmp_path, endless):

@@ -16,7 +16,7 @@ from typing import Any
 
 import numpy as np
 
-from medbench.bench.importing import target_of
+from medbench.bench.importing import signature_of, target_of
 from medbench.bench.measuring.runner import ContenderFault
 from medbench.bench.schema import LARGEST, Cell, Row
 from medbench.bench.study.contender import Code, name_of
@@ -56,7 +56,7 @@ def describe(function: Callable[..., Any], reserved: Collection[str]) -> Row:
     if not variables:
         raise ContenderFault(
             "it needs a parameter for the size, as in def make(n, rng), and its signature is "
-            f"({', '.join(map(str, inspect.signature(function).parameters.values()))})"
+            f"({', '.join(map(str, signature_of(function).parameters.values()))})"
         )
     digest = hashlib.sha256(_source(function).encode()).hexdigest()[:16]
     return {"variables": variables, "required": required, "defaults": defaults, "digest": digest}
@@ -97,7 +97,7 @@ def _without_pending_work(made: Any) -> Any:
 
 def _parameters(function: Callable[..., Any]) -> list[inspect.Parameter]:
     try:
-        parameters = inspect.signature(function).parameters.values()
+        parameters = signature_of(function).parameters.values()
     except TypeError, ValueError:
         raise ContenderFault("its parameters cannot be read; wrap it in a function") from None
     return [each for each in parameters if each.kind not in (each.VAR_POSITIONAL, each.VAR_KEYWORD)]

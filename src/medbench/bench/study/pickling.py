@@ -1,10 +1,11 @@
 """Send the user's code to a worker as an object."""
 
+import annotationlib
 import io
 import sys
-from collections.abc import Callable
-from contextlib import ExitStack
-from types import CodeType
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from types import CodeType, FunctionType, LazyImportType
 from typing import Any
 
 import cloudpickle
@@ -21,12 +22,36 @@ def pickled(target: object, by_value: str | None) -> bytes:
 
 
 class _Pickler(cloudpickle.Pickler):
-    """It keeps the name of each function's file, which cloudpickle drops and a verdict needs."""
-
     def reducer_override(self, value: object) -> Any:
-        if not isinstance(value, CodeType):
+        if isinstance(value, CodeType):  # cloudpickle drops the file's name, which a verdict needs
+            return _code_in_file, (*self.dispatch_table[CodeType](value), value.co_filename)
+        if isinstance(value, LazyImportType):  # a function's global that it has not used yet
+            return _itself, (value.resolve(),)
+        if isinstance(value, annotationlib.ForwardRef):  # it holds all its module's globals
+            return annotationlib.ForwardRef, (value.__forward_arg__,)
+        try:
             return super().reducer_override(value)
-        return _code_in_file, (*self.dispatch_table[CodeType](value), value.co_filename)
+        except NameError:  # an annotation names what only a type checker imports
+            if not isinstance(value, FunctionType):
+                raise
+            with _annotations_as_text(value):
+                return super().reducer_override(value)
+
+
+@contextmanager
+def _annotations_as_text(function: FunctionType) -> Iterator[None]:
+    annotate = function.__annotate__
+    function.__annotations__ = annotationlib.get_annotations(
+        function, format=annotationlib.Format.STRING
+    )
+    try:
+        yield
+    finally:
+        function.__annotate__ = annotate
+
+
+def _itself(value: object) -> object:
+    return value
 
 
 def _code_in_file(make: Callable[..., CodeType], arguments: tuple[Any], file: str) -> CodeType:

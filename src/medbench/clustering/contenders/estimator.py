@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 lazy from sklearn.base import clone
 
-from medbench.bench.importing import parameters_of, source_files, target_of
+from medbench.bench.importing import parameters_of, signature_of, source_files, target_of
 from medbench.bench.measuring.runner import ContenderFault, Runner
 from medbench.clustering.algorithms.result import Clustering
 from medbench.clustering.contenders.job import Job
@@ -109,5 +109,5 @@ def _set_by_hand(instance: Any, parameter: str) -> Any:
     """An instance's value for the parameter, unless that is its class's default."""
     step, _, name = parameter.rpartition("__")
     owner = instance.get_params()[step] if step else instance
-    default = inspect.signature(type(owner)).parameters[name].default
+    default = signature_of(type(owner)).parameters[name].default
     return None if (value := getattr(owner, name)) == default else value
