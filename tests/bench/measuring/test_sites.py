@@ -93,6 +93,26 @@ def test_a_pile_is_seen_though_it_is_freed_before_the_return_and_a_larger_one_ca
     assert max(own) == pytest.approx(100_000, rel=0.05)
 
 
+def test_a_comprehensions_pile_is_seen_though_its_own_line_frees_it():
+    def call():
+        larger = bytes(5_000_000)
+        count = len([bytes(1000) for _ in range(100)])
+        size = len(
+            {
+                key: bytes(3000)  # over several lines
+                for key in range(100)
+            }
+        )
+        return larger, count, size
+
+    for _ in range(2):  # the first must leave nothing behind that blinds the second
+        with tracing(FRAMES):
+            sites = bytes_by_line(call, []).values()
+        for text, most in (("count =", 100_000), ("key:", 300_000)):
+            own = [site.value for site in sites if site.line == place(call, text)]
+            assert max(own) == pytest.approx(most, rel=0.1)
+
+
 def counting(excesses, outside=0, drifting=0):
     """A loop that each line runs 1,000 times, and then twice that and its excess."""
     lines, calls = {name: Site(1, 1, name) for name in excesses}, []
@@ -243,6 +263,22 @@ def test_a_command_and_a_functions_child_are_counted(cli):
     for name, table in (("command", {"command": "./join {n}"}), ("child", {"function": parent})):
         verdicts = counted(cli, name, table).verdicts
         assert (verdicts.verdict[0], verdicts["where"][0]) == ("refuted", "join.c:9 in main")
+
+
+POOL = """
+from concurrent.futures import ProcessPoolExecutor
+
+def pooled(values):
+    with ProcessPoolExecutor(1) as pool:
+        return pool.submit(sum, range(len(values) ** 2)).result()
+"""
+
+
+@needs_valgrind
+def test_a_pool_of_processes_is_counted(cli):
+    cli.write("pool.py", POOL)
+    run = counted(cli, "pool", {"function": "pool.py:pooled"})
+    assert run.verdicts.verdict[0] == "refuted"
 
 
 @needs_valgrind

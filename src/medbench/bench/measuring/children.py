@@ -1,6 +1,7 @@
 """The processes that a worker starts."""
 
 import ctypes
+import multiprocessing
 import sys
 
 import psutil
@@ -12,6 +13,12 @@ def adopt_orphans() -> None:
     """Become the parent of any descendant whose own parent ends. Only Linux can."""
     if sys.platform == "linux":
         ctypes.CDLL(None).prctl(PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
+
+
+def fork_by_default() -> None:
+    """For counting. A pool's processes otherwise come from a server, which outlives the call."""
+    if multiprocessing.get_start_method(allow_none=True) is None:
+        multiprocessing.set_start_method("fork")
 
 
 def is_resource_tracker(process: psutil.Process) -> bool:

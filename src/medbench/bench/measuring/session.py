@@ -9,7 +9,7 @@ from time import perf_counter
 from typing import Any
 
 from medbench.bench import fingerprints
-from medbench.bench.measuring import callgrind, line_memory, lines, memory, timing
+from medbench.bench.measuring import callgrind, children, line_memory, lines, memory, timing
 from medbench.bench.measuring.runner import ContenderFault, Purpose, Runner
 from medbench.bench.measuring.task import LOADING, PREPARING, Stage, Task
 from medbench.bench.measuring.timing import Call, Lap, significant
@@ -141,6 +141,7 @@ class Session:
         """Callgrind's dumps. With lines to leave out, even none, it also says which lines ran."""
         runner, row = self._runner_of(task), {}
         if runner.is_in_process:
+            children.fork_by_default()
             self._warm_up(runner, task)
         with self._prepared(runner, task, "instructions") as call:
             if not runner.is_in_process:

@@ -137,7 +137,7 @@ def key_of(site: Site) -> str:
 
 
 def _name(line: CodeLine, is_own: bool) -> str:
-    """A library's file is named with its package. A comprehension is its function's."""
+    """A library's file is named with its package. A lambda or a generator is its function's."""
     code, number = line
     path = Path(code.co_filename)
     file = path.name
@@ -154,7 +154,7 @@ def sites_of(values: Mapping[Place, float], total: float) -> dict[str, Site]:
     for place, value in list(values.items()):  # a thread may still be adding to them
         if value > 0 and total > 0:
             key = key_of(site := site_at(place))
-            if key in sites:  # a comprehension shares its line
+            if key in sites:  # a generator expression shares its line
                 value += sites[key].value
             sites[key] = site._replace(value=value, share=min(1, value / total))
     return sites
