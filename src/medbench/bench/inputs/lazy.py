@@ -1,4 +1,7 @@
-"""A result that puts off its work is made to do it, so that the work is on the clock."""
+"""A result that puts off its work is made to do it, so that the work is on the clock.
+
+These checks are on the clock too, so they use tuples of types: a union is slow to build.
+"""
 
 import io
 from collections import deque
@@ -13,7 +16,7 @@ MOST_RESULTS = 8  # anything longer is a collection, and looking through it woul
 
 def finish(result: Any) -> None:
     """Anything that holds its values already is left alone, so this adds no growth of its own."""
-    if isinstance(result, tuple | list | dict) and len(result) <= MOST_RESULTS:
+    if isinstance(result, (tuple, list, dict)) and len(result) <= MOST_RESULTS:
         for each in dict.values(result) if isinstance(result, dict) else result:
             _finish_one(each)
     else:
@@ -23,7 +26,7 @@ def finish(result: Any) -> None:
 def _finish_one(result: Any) -> None:
     if hasattr(type(result), "__dask_graph__"):
         result.compute()
-    elif isinstance(result, Awaitable | AsyncIterable):
+    elif isinstance(result, (Awaitable, AsyncIterable)):
         if (value := _event_loop().run_until_complete(_awaited(result))) is not result:
             finish(value)
     elif isinstance(result, Future):
@@ -32,7 +35,7 @@ def _finish_one(result: Any) -> None:
         result.block_until_ready()
     elif type(result).__name__ == "LazyFrame" and hasattr(result, "collect"):  # Polars
         result.collect()
-    elif isinstance(result, Sized | io.IOBase):
+    elif isinstance(result, (Sized, io.IOBase)):
         return
     elif isinstance(result, Iterable):
         deque(result, maxlen=0)
