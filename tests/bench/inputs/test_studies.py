@@ -211,6 +211,16 @@ def test_memory_that_is_kept_for_the_next_call_is_seen(tmp_path):
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="native memory is read from /proc")
+def test_the_tracers_records_of_a_freed_input_are_not_the_calls_memory(tmp_path):
+    def drain(items):
+        while items:
+            items.pop()
+
+    flags = {"input": lambda n, rng: rng.random(n).tolist(), "sizes": [2**15, 2**16, 2**17, 2**18]}
+    run = medbench.run(None, tmp_path, algorithms=[drain], replicates=1, **flags)
+    assert run.trials.peak_bytes.max() < 2**21  # the resident set may move by an arena of 1 MB
+
+
 def test_the_tracers_own_records_are_not_the_calls_memory(tmp_path):
     def floats(n):
         return sum([each + 0.5 for each in range(n)])

@@ -143,6 +143,7 @@ def traced_peak(call: Callable[[], object]) -> int:
 class Peak(NamedTuple):
     traced: int = 0
     resident: int = 0  # its growth
+    records: int = 0  # tracemalloc's own, of the input; it rebuilds their table as they are freed
     unknown: str = ""  # why it could not be measured
 
     @property
@@ -152,7 +153,7 @@ class Peak(NamedTuple):
     @property
     def could_be_the_tracers(self) -> bool:
         """Whether tracemalloc's own records could be what the resident set has in excess."""
-        return self.traced < self.bytes < WITH_RECORDS * self.traced
+        return self.traced < self.bytes < WITH_RECORDS * self.traced + self.records
 
 
 def native_peak(call: Callable[[], object], retained: int = 0, taken: int = 0) -> Peak:
@@ -163,7 +164,8 @@ def native_peak(call: Callable[[], object], retained: int = 0, taken: int = 0) -
     before, children = resident(trimmed=True), _children_faults()
     if not forget_peak():
         return Peak(unknown="measuring it needs Linux")
-    peak = Peak(traced_peak(call), peak_resident() - before)
+    records = tracemalloc.get_tracemalloc_memory()
+    peak = Peak(traced_peak(call), peak_resident() - before, records)
     if _children_faults() != children or psutil.Process().children():
         return Peak(unknown="the code starts other processes, whose memory is not seen")
     skipped_its_setup = taken > max(FRAGMENTATION * peak.bytes, RETAINED_BYTES)
