@@ -134,7 +134,8 @@ def test_the_makers_instructions_are_not_counted(tmp_path):
 DEFERRED = """
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
-lazy import colorsys
+lazy import an_optional_library
+lazy import xml.dom.minidom
 lazy from statistics import fmean
 
 if TYPE_CHECKING:
@@ -147,8 +148,12 @@ class Box:
 def numbers(n: int, rng: Generator):
     return rng.random(n).tolist()
 
-def square(values: list[float], rng: Generator | None = None):
-    return Box(), colorsys.ONE_THIRD, fmean(values), bytes(len(values) ** 2)
+type Values = list[float]
+
+def square[Source: Generator](values: Values, rng: Source = None):
+    if rng:
+        an_optional_library.seed(rng)
+    return Box(), xml.dom.minidom.Node, fmean(values), bytes(len(values) ** 2)
 """
 
 

@@ -266,19 +266,40 @@ def test_a_command_and_a_functions_child_are_counted(cli):
 
 
 POOL = """
-from concurrent.futures import ProcessPoolExecutor
+import multiprocessing
+
+lock = multiprocessing.Lock()  # this settles how processes start
 
 def pooled(values):
-    with ProcessPoolExecutor(1) as pool:
-        return pool.submit(sum, range(len(values) ** 2)).result()
+    with multiprocessing.Pool(1) as pool:
+        return pool.apply(sum, [range(len(values) ** 2)])
 """
 
 
 @needs_valgrind
-def test_a_pool_of_processes_is_counted(cli):
+def test_a_pool_of_processes_is_counted(cli, endless):
     cli.write("pool.py", POOL)
-    run = counted(cli, "pool", {"function": "pool.py:pooled"})
-    assert run.verdicts.verdict[0] == "refuted"
+    flags = {"input": numbers, "largest_size": 1024, "budget": endless, "out": "r"}
+    assert medbench.audit("pool.py:pooled", time="O(n)", **flags).verdict == "refuted"
+    assert cli.table("r/trials.csv").instructions.max() > 1024**2
+
+
+PRELOADED = """
+import multiprocessing, sys
+
+def is_preloaded():
+    return "medbench.bench.workers.worker_main" in sys.modules  # a child's own is __mp_main__
+
+def pooled(values):
+    with multiprocessing.get_context("forkserver").Pool(1) as pool:
+        assert pool.apply(is_preloaded)
+"""
+
+
+def test_a_pools_processes_do_not_import_medbench_on_the_clock(cli):
+    cli.write("pool.py", PRELOADED)
+    flags = {"algorithms": ["pool.py:pooled"], "input": numbers, "sizes": [16], "replicates": 1}
+    assert medbench.run(None, "r", **flags).trials.status.tolist() == ["ok"]
 
 
 @needs_valgrind

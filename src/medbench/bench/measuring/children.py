@@ -15,10 +15,10 @@ def adopt_orphans() -> None:
         ctypes.CDLL(None).prctl(PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
 
 
-def fork_by_default() -> None:
+def fork_without_a_server() -> None:
     """For counting. A pool's processes otherwise come from a server, which outlives the call."""
-    if multiprocessing.get_start_method(allow_none=True) is None:
-        multiprocessing.set_start_method("fork")
+    if multiprocessing.get_start_method() == "forkserver":
+        multiprocessing.set_start_method("fork", force=True)
 
 
 def is_resource_tracker(process: psutil.Process) -> bool:

@@ -141,7 +141,6 @@ class Session:
         """Callgrind's dumps. With lines to leave out, even none, it also says which lines ran."""
         runner, row = self._runner_of(task), {}
         if runner.is_in_process:
-            children.fork_by_default()
             self._warm_up(runner, task)
         with self._prepared(runner, task, "instructions") as call:
             if not runner.is_in_process:
@@ -173,6 +172,8 @@ class Session:
     def _warm_up(self, runner: Runner, task: Task) -> None:
         key = task.experiment, task.algorithm, runner.warm_up_group(task.at)
         if key not in self._warm:
+            if task.is_under_valgrind:
+                children.fork_without_a_server()
             theirs = Stage("the warm-up call", task.timeout + task.grace, overrun="slow start")
             self._lap(runner, task, "warm-up", theirs if runner.is_foreign else PREPARING)
             self._announce(PREPARING)

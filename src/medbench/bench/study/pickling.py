@@ -26,20 +26,18 @@ class _Pickler(cloudpickle.Pickler):
         if isinstance(value, CodeType):  # cloudpickle drops the file's name, which a verdict needs
             return _code_in_file, (*self.dispatch_table[CodeType](value), value.co_filename)
         if isinstance(value, LazyImportType):  # a function's global that it has not used yet
-            return _itself, (value.resolve(),)
+            return _reduce_lazy_import(value)
         if isinstance(value, annotationlib.ForwardRef):  # it holds all its module's globals
             return annotationlib.ForwardRef, (value.__forward_arg__,)
-        try:
-            return super().reducer_override(value)
-        except NameError:  # an annotation names what only a type checker imports
-            if not isinstance(value, FunctionType):
-                raise
+        if isinstance(value, FunctionType) and value.__annotate__:
             with _annotations_as_text(value):
                 return super().reducer_override(value)
+        return super().reducer_override(value)
 
 
 @contextmanager
 def _annotations_as_text(function: FunctionType) -> Iterator[None]:
+    """cloudpickle would evaluate them, and they may mean something to a type checker alone."""
     annotate = function.__annotate__
     function.__annotations__ = annotationlib.get_annotations(
         function, format=annotationlib.Format.STRING
@@ -50,8 +48,24 @@ def _annotations_as_text(function: FunctionType) -> Iterator[None]:
         function.__annotate__ = annotate
 
 
-def _itself(value: object) -> object:
-    return value
+def _reduce_lazy_import(pending: LazyImportType) -> Any:
+    name = repr(pending).split("'")[1]  # it has no attribute for this
+    try:
+        return _with_lazy_submodule, (pending.resolve(), name)
+    except ImportError:  # the call may never use it
+        return _import_lazily, (name,)
+
+
+def _import_lazily(name: str) -> object:
+    names: dict[str, object] = {}
+    exec(f"lazy import {name}", names)  # it is allowed only at the top of a module
+    return names[name.partition(".")[0]]
+
+
+def _with_lazy_submodule(imported: object, name: str) -> object:
+    """`lazy import a.b` gives the package a, which must know to fetch b."""
+    _import_lazily(name)
+    return imported
 
 
 def _code_in_file(make: Callable[..., CodeType], arguments: tuple[Any], file: str) -> CodeType:

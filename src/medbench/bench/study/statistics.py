@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import Literal, NamedTuple
 
 import numpy as np
-lazy from scipy import stats
+lazy from scipy import stats  # it takes half a second to import
 
 
 class Interval(NamedTuple):
@@ -13,7 +13,6 @@ class Interval(NamedTuple):
     high: float
 
 
-# scipy.stats takes half a second to import, so each function fetches it when it is needed.
 def mean(values: np.ndarray) -> Interval:
     """Student's t interval; unbounded for a single value."""
     centre, count = float(np.mean(values)), len(values)

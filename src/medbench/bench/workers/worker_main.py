@@ -3,6 +3,7 @@
 import contextlib
 import errno
 import importlib
+import multiprocessing
 import os
 import sys
 import traceback
@@ -31,6 +32,8 @@ def serve(connection: Connection) -> None:
 
     notice_pauses()
     warm_allocator()
+    # Each process of a contender's pool imports this module, and would do so on the clock.
+    multiprocessing.set_forkserver_preload([__spec__.name])
     send(worker)
     sys.path += [folder for folder in connection.recv() if folder not in sys.path]
     session = Session(inputs=connection.recv(), announce=send)
