@@ -284,6 +284,21 @@ def test_a_site_that_stopped_holds_up_no_lower_bound():
     assert finding.verdict == "refuted"
 
 
+@pytest.mark.parametrize(
+    ("order", "last_work", "verdict"),
+    [("O(n)", 4, "refuted"), ("Θ(n)", 4, "refuted"), ("O(n)", 2, "inconclusive")],
+)
+def test_a_quick_last_call_is_no_stop_if_the_counted_work_goes_on(order, last_work, verdict):
+    def seconds(n, k, d):
+        return NS * (n * n if n < 4096 else 2.5 * 2048**2)
+
+    def operations(n, k, d):
+        return n * n if n < 4096 else last_work * 2048**2
+
+    finding = judged(order, doublings(4, 12), seconds=seconds, operations=operations)
+    assert finding.verdict == verdict
+
+
 def test_noise_between_close_sizes_is_no_stop():
     sizes = list(range(1000, 20_001, 1000))
     finding = judged("O(n)", sizes, seconds=lambda n, *_: NS * n * n * (0.9 if n == 20_000 else 1))

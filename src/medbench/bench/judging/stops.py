@@ -38,7 +38,7 @@ def stops_of(
     order: Order, measure: str, rows: pd.DataFrame, outgrown: Direction | None
 ) -> Iterator[Stop]:
     """The rise before one must exceed any drift or, along `outgrown`, be enough to refute."""
-    schema = order.schema
+    schema, count = order.schema, order.schema.measures[measure].counted_by
     refuting_rise = thresholds.LEAST_SPAN ** (thresholds.MARGIN + thresholds.STEADY_DRIFT)
     case = rows[["experiment", *schema.other_axes(*order.variables)]]
     for direction in dict.fromkeys([*((name,) for name in order.variables), *order.directions]):
@@ -46,9 +46,15 @@ def stops_of(
         least_rise = refuting_rise if direction == outgrown else max(thresholds.DRIFT.values())
         # A lower bound is held up by any growth above the next order down.
         degrees = [degree] * order.bounds_above + [degree - 1] * order.bounds_below
-        for curve, *_ in curves_of(schema, rows, measure, direction, order.variables).values():
-            ends = (_end_of_steep_growth(order, curve, each, least_rise) for each in degrees)
-            if place := max(ends):
+        counts = curves_of(schema, rows, count, direction, order.variables) if count else {}
+        curves = curves_of(schema, rows, measure, direction, order.variables)
+        for name, (curve, *_) in curves.items():
+            ends = (
+                _end_of_steep_growth(order, curve, each, least_rise)
+                for each in degrees
+                if name not in counts or not _work_goes_on(counts[name][0], curve, each)
+            )
+            if place := max(ends, default=0):
                 cell = curve.cells.iloc[place]
                 is_same_case = (case == cell[case.columns]).all(axis=1)
                 yield Stop(direction, cell, is_same_case & (rows[lead] < cell[lead]))
@@ -84,6 +90,12 @@ def could_explain(stops: list[Stop], part: Judged) -> bool:
 
     own = [stop for stop in stops if stop.applies_to(part.direction)]
     return part.rests_on_total or any(share_at(stop) > thresholds.CULPRIT_SHARE for stop in own)
+
+
+def _work_goes_on(count: Curve, time: Curve, degree: float) -> bool:
+    """Whether the count still grows nearer to the next power, so that a level time is noise."""
+    reaches_as_far = count.levels[0][-1] >= time.levels[0][-1]
+    return reaches_as_far and count.growth.last_slope > degree + 2 * thresholds.MARGIN
 
 
 def _end_of_steep_growth(order: Order, curve: Curve, degree: float, least_rise: float) -> int:
