@@ -1,7 +1,7 @@
 """How often an audit is right about programs of known order, for docs/method.md.
 
 Each claim gets one `medbench audit`, with default settings. Runs are kept in --out, and a second
-call judges their stored rows again without measuring. It needs Valgrind, gcc and pip.
+call judges their stored rows again without measuring. It needs Valgrind, gcc, g++ and pip.
 """
 
 import argparse
@@ -73,12 +73,21 @@ def prepare(out, chosen):
         if not (built := out / "c" / source.stem).exists():
             subprocess.run(["gcc", "-O2", "-g", source, "-o", built, "-lm"], check=True)
     for claim in (claim for claim in chosen if "needs" in claim):
-        if not (target := library_folder(out, claim)).exists():
-            install = [sys.executable, "-m", "pip", "install", "-q", "--no-deps", "--target"]
-            subprocess.run([*install, target, *claim["needs"].split()], check=True)
+        install_old_release(claim["needs"].split(), library_folder(out, claim), out / "tools")
     for program in Path("/usr/bin").iterdir():
         if not ((link := out / "path" / program.name).is_symlink() or "valgrind" in program.name):
             link.symlink_to(program)
+
+
+def install_old_release(packages, target, tools):
+    """One with no wheel is compiled against our NumPy, since the one it pins does not build."""
+    install = [sys.executable, "-m", "pip", "install", "-q", "--target"]
+    if not tools.exists():
+        subprocess.run([*install, tools, "meson-python", "ninja", "cython"], check=True)
+    if not target.exists():
+        paths = {"PYTHONPATH": str(tools), "PATH": f"{tools / 'bin'}:{os.environ['PATH']}"}
+        command = [*install, target, "--no-deps", "--no-build-isolation", *packages]
+        subprocess.run(command, env=os.environ | paths, check=True)
 
 
 def library_folder(out, claim):
