@@ -15,7 +15,7 @@ import medbench
 from medbench.bench.measuring import timing
 from medbench.bench.measuring.callgrind import has_valgrind
 from medbench.bench.measuring.line_memory import FRAMES, bytes_by_line
-from medbench.bench.measuring.lines import runs_by_line
+from medbench.bench.measuring.lines import runs_by_line, seconds_by_line
 from medbench.bench.measuring.memory import tracing
 from medbench.bench.sites import Search, Site
 from medbench.bench.workers.locating import line_of_loop, line_of_total
@@ -52,6 +52,20 @@ def test_a_helpers_lines_are_counted_for_each_caller_in_threads_too():
     busiest = max((site for site in sites.values() if "heapq" in site.under), key=lambda s: s.value)
     assert (busiest.line, busiest.under.split(":")[0]) == (place(call, "merge"), "heapq.py")
     assert sum(site.share for site in sites.values()) == pytest.approx(1)
+
+
+def test_a_lines_share_is_of_all_the_time_even_that_under_no_line(monkeypatch):
+    spent = []
+    for clock in ("thread_time", "perf_counter"):
+        monkeypatch.setattr(f"medbench.bench.measuring.lines.{clock}", spent.__len__)
+
+    def lazily():
+        spent.append(1)
+        return map(spent.append, range(99))
+
+    # As when medbench finishes a lazy result: no frame of the user's is above that work.
+    sites = seconds_by_line(eval("lambda: list(lazily())", {"lazily": lazily}), [])
+    assert [(it.line, it.share) for it in sites.values()] == [(place(lazily, "append(1)"), 0.01)]
 
 
 def test_recursion_makes_no_new_sites():

@@ -65,14 +65,17 @@ def _by_own_line(
     gauges: list[Callable[[], float]],
     combine: Callable[[float, float], float],
     most_lines: int,
-) -> tuple[list[dict[Place, float]], int]:
-    """How far each gauge rose while each line ran, and in how many threads they ran."""
-    rises: list[dict[Place, float]] = [defaultdict(float) for _ in gauges]
+) -> tuple[list[dict[Place | None, float]], int]:
+    """How far each gauge rose while each line ran, and in how many threads they ran.
+
+    The place None has the rest, such as the work of a lazy result.
+    """
+    rises: list[dict[Place | None, float]] = [defaultdict(float) for _ in gauges]
     last: dict[int, tuple[Place | None, list[float]]] = {}  # by thread
 
     def move_to(place: Place | None) -> None:
-        left, readings = last.get(threading.get_ident(), (None, []))
-        if left:
+        if earlier := last.get(threading.get_ident()):
+            left, readings = earlier
             for rise, gauge, before in zip(rises, gauges, readings, strict=True):
                 rise[left] = combine(rise[left], gauge() - before)
         last[threading.get_ident()] = place, [gauge() for gauge in gauges]
@@ -80,6 +83,7 @@ def _by_own_line(
     gc.disable()  # a collection is charged to whichever line sets it off
     try:
         follow_own_lines(call, own_files, move_to, most_lines)
+        move_to(None)
     finally:
         gc.enable()
     return rises, len(last)

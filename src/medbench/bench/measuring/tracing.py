@@ -149,10 +149,12 @@ def _name(line: CodeLine, is_own: bool) -> str:
     return f"{file}:{number} in {functions[-1] if functions else code.co_name}"
 
 
-def sites_of(values: Mapping[Place, float], total: float) -> dict[str, Site]:
+def sites_of(
+    values: Mapping[Place, float] | Mapping[Place | None, float], total: float
+) -> dict[str, Site]:
     sites: dict[str, Site] = {}
     for place, value in list(values.items()):  # a thread may still be adding to them
-        if value > 0 and total > 0:
+        if place and value > 0 and total > 0:
             key = key_of(site := site_at(place))
             if key in sites:  # a generator expression shares its line
                 value += sites[key].value
