@@ -1,7 +1,7 @@
 """Extra-P's and big_O's verdicts on the timings that `verdict_accuracy.py` stored.
 
 They fit an order and give no verdict, so an order within a quarter power of the claim supports it,
-as in medbench. Extra-P needs NumPy 1, so run this in an environment of its own:
+as in medbench. Extra-P needs NumPy 1, so run this in its own environment, on Python 3.11:
 
     pip install extrap big_O
     python benchmarks/other_tools.py results/verdict-accuracy/without/timings.json
