@@ -136,6 +136,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 lazy import an_optional_library
 lazy import xml.dom.minidom
+lazy import xml.sax.saxutils
 lazy from statistics import fmean
 
 if TYPE_CHECKING:
@@ -150,7 +151,10 @@ def numbers(n: int, rng: Generator):
 
 type Values = list[float]
 
+def typed(values: Values, factor: float): ...
+
 def square[Source: Generator](values: Values, rng: Source = None):
+    assert typed.__annotations__["factor"] is float and xml.sax.saxutils.escape
     if rng:
         an_optional_library.seed(rng)
     return Box(), xml.dom.minidom.Node, fmean(values), bytes(len(values) ** 2)

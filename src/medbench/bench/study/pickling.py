@@ -6,7 +6,7 @@ import sys
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from types import CodeType, FunctionType, LazyImportType
-from typing import Any
+from typing import Any, TypeAliasType
 
 import cloudpickle
 
@@ -29,10 +29,20 @@ class _Pickler(cloudpickle.Pickler):
             return _reduce_lazy_import(value)
         if isinstance(value, annotationlib.ForwardRef):  # it holds all its module's globals
             return annotationlib.ForwardRef, (value.__forward_arg__,)
-        if isinstance(value, FunctionType) and value.__annotate__:
+        if isinstance(value, TypeAliasType) and value.__module__ == "__main__":
+            return annotationlib.ForwardRef, (value.__name__,)  # a worker could not import it
+        if isinstance(value, FunctionType) and not _can_evaluate_annotations(value):
             with _annotations_as_text(value):
                 return super().reducer_override(value)
         return super().reducer_override(value)
+
+
+def _can_evaluate_annotations(function: FunctionType) -> bool:
+    try:
+        annotationlib.get_annotations(function)
+    except Exception:  # they are the user's own expressions
+        return False
+    return not function.__type_params__  # their bounds are evaluated later still
 
 
 @contextmanager
@@ -50,9 +60,11 @@ def _annotations_as_text(function: FunctionType) -> Iterator[None]:
 
 def _reduce_lazy_import(pending: LazyImportType) -> Any:
     name = repr(pending).split("'")[1]  # it has no attribute for this
+    package = f"{name.partition('.')[0]}."
+    submodules = sorted({name, *(each for each in sys.lazy_modules if each.startswith(package))})
     try:
-        return _with_lazy_submodule, (pending.resolve(), name)
-    except ImportError:  # the call may never use it
+        return _with_lazy_submodules, (pending.resolve(), submodules)
+    except Exception:  # the call may never use it
         return _import_lazily, (name,)
 
 
@@ -62,9 +74,10 @@ def _import_lazily(name: str) -> object:
     return names[name.partition(".")[0]]
 
 
-def _with_lazy_submodule(imported: object, name: str) -> object:
+def _with_lazy_submodules(imported: object, names: list[str]) -> object:
     """`lazy import a.b` gives the package a, which must know to fetch b."""
-    _import_lazily(name)
+    for name in names:
+        _import_lazily(name)
     return imported
 
 
