@@ -14,6 +14,7 @@ from medbench.bench.judging.curves import Curve, curves_of
 from medbench.bench.judging.finding import Judged
 from medbench.bench.judging.growth import end_of_plateau
 from medbench.bench.judging.slopes import a_doubling_apart
+from medbench.bench.judging.terms import RIVAL
 from medbench.bench.schema import Direction, lead_of
 from medbench.bench.study.order import Order
 
@@ -95,7 +96,7 @@ def could_explain(stops: list[Stop], part: Judged) -> bool:
 def _work_goes_on(count: Curve, time: Curve, degree: float) -> bool:
     """Whether the count still grows nearer to the next power, so that a level time is noise."""
     reaches_as_far = count.levels[0][-1] >= time.levels[0][-1]
-    return reaches_as_far and count.growth.last_slope > degree + 2 * thresholds.MARGIN
+    return reaches_as_far and count.growth.last_slope > degree + RIVAL
 
 
 def _end_of_steep_growth(order: Order, curve: Curve, degree: float, least_rise: float) -> int:
