@@ -13,6 +13,7 @@ from click.testing import CliRunner
 import medbench
 from medbench.api.problems import load_study, make_plan, problem_of
 from medbench.bench.store.recording import recording
+from medbench.bench.workers.caps import last_cap
 from medbench.bench.workers.executor import Allowance, SteppingExecutor
 from medbench.cli import main
 
@@ -176,6 +177,10 @@ class Simulation(SteppingExecutor):
         sites = {name: found for name, found in row.pop("by_site", {}).items() if asked[name]}
         row |= {"by_site": sites or None, "leap_outcome": outcome if allowance.leap else None}
         row["line_search"] = allowance.search and allowance.search.label
+        if (most := row.pop("sample_size", None)) and (search := allowance.cap_search):
+            sizes = [cell.size for cell in search.cells]
+            if cap := last_cap([{"sample": min(size, most)} for size in sizes]):
+                row |= {"cap": f"the sample stops at {most}", "cap_shows_at": sizes[cap.shows_at]}
         counting = 30 * row["seconds"] if sites else 0
         counting += min(row.pop("tracing_seconds", 0), allowance.memory)
         self.now += spent + counting

@@ -45,6 +45,14 @@ class Search(NamedTuple):
     allowed: float  # the factor by which the claim lets a cost grow from that cell to the trial's
 
 
+class CapSearch(NamedTuple):
+    """A request for a variable at a culprit's line that stops growing beyond the sizes measured."""
+
+    site: Site
+    direction: Direction
+    cells: list[Cell]  # each doubles the last
+
+
 def search_label(key: str, direction: Direction, degree: float) -> str:
     """A line that outgrows one claim may keep to another."""
     return f"{key}, above the power {degree:g} of {' '.join(direction)}"

@@ -197,6 +197,30 @@ def test_a_sample_that_takes_a_tenth_of_the_budget_is_still_judged(audit):
     assert result.verdict == "supported", result
 
 
+@pytest.mark.parametrize(
+    ("sample_size", "most_paired", "budget", "verdict"),
+    [
+        (30_000, 30_000, 60, "inconclusive"),  # a call at the cap outlasts any leap
+        (30_000, 30_000, 1500, "supported"),
+        (4096, math.inf, 60, "refuted"),  # a block, which the leap went beyond
+        (None, math.inf, 60, "refuted"),
+    ],
+)
+def test_a_sample_that_stops_growing_beyond_a_leap_is_not_refuted(
+    audit, sample_size, most_paired, budget, verdict
+):
+    def pairs(v):
+        return min(v, most_paired) ** 2
+
+    def more(v, e):
+        lines = {"pairs": Site(pairs(v), 1, "mine.py:3 in mine")}
+        return {"by_site": {"lines": lines} | loop(pairs(v))["by_site"], "sample_size": sample_size}
+
+    result = audit(lambda v, e: 5e-8 * pairs(v), graph, more, time="O(v)", budget=budget)
+    assert result.verdict == verdict, result
+    assert ("the sample stops at 30000" in repr(result)) == (verdict == "inconclusive")
+
+
 def test_a_cap_on_a_variable_is_sought_beyond_where_the_held_size_ends_it(simulate, tmp_path):
     def model(trial):
         n, d = trial.at["n"], trial.at["d"]

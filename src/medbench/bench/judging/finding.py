@@ -9,7 +9,7 @@ import pandas as pd
 from medbench.bench.judging.evidence import Evidence, Term
 from medbench.bench.judging.growth import Growth
 from medbench.bench.judging.terms import RIVAL
-from medbench.bench.schema import Direction, Verdict
+from medbench.bench.schema import Direction, Verdict, lead_of
 from medbench.bench.sites import Site
 from medbench.bench.study.statistics import Interval
 
@@ -21,6 +21,7 @@ Ground = Literal[
     "keeps to it",
     "passes",  # it outgrows the formula, but only in the number of passes
     "doubtful site",
+    "capped",  # it outgrows the formula, but only below a cap on what the culprit works on
     "unsteady",  # the bounds on the total's exponent hold both answers
     "no power",  # a term that would settle it could still hide
 ]
@@ -40,6 +41,7 @@ class Judged:
     degree: float  # of the order, along it
     terms: tuple[Term, ...] = ()  # that the verdict rests on or doubts, the most telling first
     rests_on_total: bool = False  # on its growth, which might yet stop
+    cap: str = ""  # in words
 
     @property
     def direction(self) -> Direction:
@@ -55,6 +57,12 @@ class Judged:
         """Whether it shows the growth, even if only a site is sure of it."""
         latest = self.evidence.total.growth.last_slope
         return self.rests_on_total or latest > self.outgrown_degree + RIVAL
+
+    @property
+    def seen_to(self) -> int:
+        """The largest value of the direction's lead at which the growth was seen."""
+        cells = self.evidence.total.cells if self.total_is_steep else self.terms[0].tally.cells
+        return int(cells[lead_of(self.direction)].max())
 
 
 class Culprit(NamedTuple):

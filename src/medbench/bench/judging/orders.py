@@ -34,6 +34,8 @@ def judge_order(
         later = _judge_rows(order, measure, rows, count, stops)
         finding = _unless_a_site_goes_on(order, finding, later, stops)
     if finding.is_outgrown:
+        finding = _unless_capped(finding, rows)
+    if finding.is_outgrown:
         finding = replace(finding, culprit=culprit_of(finding.parts[0], rows))
     notes = reasons.of_order(order, measure, finding, [stop.where for stop in stops])
     return replace(finding, notes=tuple(notes))
@@ -99,6 +101,21 @@ def _unless_a_site_goes_on(
         return later
     rest = (part for part in later.parts if part.verdict != "refuted")
     return replace(later, verdict="inconclusive", parts=(*doubts, *rest))
+
+
+def _unless_capped(finding: Finding, rows: pd.DataFrame) -> Finding:
+    """Growth below a cap says nothing of the sizes beyond it."""
+
+    def in_view_of_caps(part: Judged) -> Judged:
+        if part.ground != "outgrows":
+            return part
+        caps = rows[rows.cap_search == " ".join(part.direction)].dropna(subset="cap")
+        if (beyond := caps[caps.cap_shows_at > part.seen_to]).empty:
+            return part
+        return replace(part, verdict="inconclusive", ground="capped", cap=beyond.cap.iloc[0])
+
+    parts = tuple(sorted(map(in_view_of_caps, finding.parts), key=_gravity))
+    return replace(finding, verdict=parts[0].verdict, parts=parts, interval=_interval(parts[0]))
 
 
 def _judge_case(order: Order, evidence: Evidence, rows: pd.DataFrame) -> Judged:

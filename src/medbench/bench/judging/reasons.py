@@ -88,6 +88,10 @@ def _not_refuted(order: Order, part: Judged) -> str:
         return f"{grew}, as {order.understood} allows"
     if part.ground == "passes":
         return f"{grew}, which is too fast only because its passes grew; claim it per pass"
+    if part.ground == "capped":
+        if not part.rests_on_total:
+            grew += f", and {_term_grew(part.terms[0], part.terms[0].site, direction)}"
+        return f"{grew}, but {part.cap}, so that growth may end at larger sizes"
     if part.ground == "doubtful site":
         growing = _term_grew(part.terms[0], part.terms[0].site, direction)
         if part.evidence.has_slowed(part.terms[0]):

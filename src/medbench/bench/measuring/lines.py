@@ -45,7 +45,7 @@ def seconds_by_line(call: Call, own_files: Collection[str]) -> dict[str, Site]:
     )
     waits = threads == 1 and 2 * sum(processor.values()) < sum(wall.values())
     seconds = wall if waits else processor
-    return sites_of(seconds, sum(seconds.values()))
+    return sites_of(_of_lines(seconds), sum(seconds.values()))
 
 
 def resident_by_line(call: Call, own_files: Collection[str]) -> dict[str, Site]:
@@ -56,7 +56,11 @@ def resident_by_line(call: Call, own_files: Collection[str]) -> dict[str, Site]:
     """
     before = memory.resident(trimmed=True)  # the heap keeps all that is freed from here on
     (grown,), threads = _by_own_line(call, own_files, [memory.resident], max, MOST_SLOW_LINES)
-    return sites_of(grown, memory.resident() - before) if threads == 1 else {}
+    return sites_of(_of_lines(grown), memory.resident() - before) if threads == 1 else {}
+
+
+def _of_lines(rises: dict[Place | None, float]) -> dict[Place, float]:
+    return {place: rise for place, rise in rises.copy().items() if place}
 
 
 def _by_own_line(

@@ -10,12 +10,13 @@ from typing import Any
 
 from medbench.bench import fingerprints
 from medbench.bench.measuring import callgrind, children, line_memory, lines, memory, timing
+from medbench.bench.measuring.extents import extents_at
 from medbench.bench.measuring.runner import ContenderFault, Purpose, Runner
 from medbench.bench.measuring.task import LOADING, PREPARING, Stage, Task
 from medbench.bench.measuring.timing import Call, Lap, significant
 from medbench.bench.problem import Inputs
 from medbench.bench.schema import Row
-from medbench.bench.sites import MEMORY, TIME
+from medbench.bench.sites import MEMORY, TIME, Site
 from medbench.bench.study.contender import Contender
 
 METERS = {
@@ -136,6 +137,13 @@ class Session:
         with tracing, self._prepared(runner, task, "lines") as call:
             self._announce(Stage("tracing its lines", task.timeout))
             return {meter: METERS[meter](call, runner.source_files())}
+
+    def measure_extents(self, task: Task, site: Site) -> Row:
+        runner = self._runner_of(task)
+        runner.admit(task.at)
+        with self._prepared(runner, task, "lines") as call:
+            self._announce(Stage("tracing its lines", task.timeout))
+            return {"extents": extents_at(call, runner.source_files(), site)}
 
     def count_instructions(self, task: Task, left_out: set[str] | None) -> Row:
         """Callgrind's dumps. With lines to leave out, even none, it also says which lines ran."""

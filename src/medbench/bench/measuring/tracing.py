@@ -3,7 +3,7 @@
 import sys
 import threading
 from collections import Counter
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from pathlib import Path
 from types import CodeType, FrameType
 from typing import Any
@@ -116,6 +116,14 @@ def _trace(
         threading.settrace(earlier_in_threads)
 
 
+def followed_frames(frame: FrameType | None) -> Iterator[FrameType]:
+    """From this one outwards."""
+    while frame:
+        if hasattr(frame.f_trace, "scope"):
+            yield frame
+        frame = frame.f_back
+
+
 def _caller(frame: FrameType) -> Place | None:
     """The nearest one that is being followed."""
     while frame := frame.f_back:  # type: ignore[assignment]
@@ -149,12 +157,10 @@ def _name(line: CodeLine, is_own: bool) -> str:
     return f"{file}:{number} in {functions[-1] if functions else code.co_name}"
 
 
-def sites_of(
-    values: Mapping[Place, float] | Mapping[Place | None, float], total: float
-) -> dict[str, Site]:
+def sites_of(values: Mapping[Place, float], total: float) -> dict[str, Site]:
     sites: dict[str, Site] = {}
     for place, value in list(values.items()):  # a thread may still be adding to them
-        if place and value > 0 and total > 0:
+        if value > 0 and total > 0:
             key = key_of(site := site_at(place))
             if key in sites:  # a generator expression shares its line
                 value += sites[key].value

@@ -125,5 +125,7 @@ class Climber:
         )
         replicate = len(self.measured.at(algorithm, step.cell))
         row = self._executor.measure(Trial(self._name, algorithm, step.cell, replicate), allowance)
+        if allowance.cap_search:  # even if the trial failed, so that it is not sought again
+            row["cap_search"] = " ".join(allowance.cap_search.direction)
         self.measured.add(row := row | {"trial_probe": probe})
         return row

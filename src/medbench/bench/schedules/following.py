@@ -2,9 +2,10 @@
 
 Code that works on a sample of at most 20,000 points is quadratic until then. So one call is made at
 a size where it could not finish if the growth went on. If it does finish, the method has changed.
+If it does not, the cap may lie further on, where it shows in the size of the sample alone.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
 from itertools import islice
 
@@ -18,19 +19,22 @@ from medbench.bench.schedules.budget import Budget
 from medbench.bench.schedules.climbing import Climber, Step
 from medbench.bench.schedules.ladders import Ladder, Ladders
 from medbench.bench.schedules.measured_cells import LEAST_GROWTH, PROBES, Probe
-from medbench.bench.schema import Cell, Row, steps_along
-from medbench.bench.sites import MEMORY, TIME, Search, search_label
+from medbench.bench.schema import Cell, Row, lead_of, steps_along
+from medbench.bench.sites import MEMORY, TIME, CapSearch, Search, Site, search_label
 
 # Shares of a curve's budget:
 LEAP = 1 / 5  # for the call of a leap. A cap on the work is seen if the capped call is shorter.
 FAR_COUNT = 1 / 8  # for one count of a term that is too faint to leap after
 SEARCH = 1 / 2
+CAP_SEARCH = 1 / 50  # its calls end where the culprit's work begins
 
 # The seconds or bytes of a call beside which tracing it is little.
 TELLING = {TIME: 0.1, MEMORY: 2**23}
 FEW_TURNS = 300  # an excess below this may be moved by the tracing itself
 OVERSHOOT = 1.5  # a leap should need this many times its time, since a forecast may be too high
 WIDER = 4  # times the held size, where that is what keeps another variable from growing on
+
+Task = Callable[[Judged, Ladder], Iterator[Row]]
 
 
 class Follower:
@@ -44,9 +48,11 @@ class Follower:
         for part in finding.parts[:1] if finding.verdict == "refuted" else finding.parts:
             first = part.evidence.total.cells.iloc[0]
             ladder = self._ladders.through(algorithm, part.direction, self._measured.cell_of(first))
-            tasks = [self._confirm, self._widen, self._leap]
+            tasks: list[Task] = [self._confirm, self._widen, self._leap]
             if part.ground == "outgrows" and not finding.where:
                 tasks.insert(2, self._search)  # before a leap ends the worker
+            if finding.culprit and finding.culprit.site.line:
+                tasks.append(partial(self._seek_cap, finding.culprit.site))
             for task in tasks:
                 yield from task(part, ladder)
                 if len(self._measured.rows) > before:
@@ -56,7 +62,7 @@ class Follower:
         """A lone time may have been slowed. What no leap can follow is followed step by step."""
         if part.rests_on_total and part.evidence.total.measured.nature == "time":
             yield from self._climber.replicate([ladder], 2, self._budget.left / 4)
-        if self._has_leapt(ladder) or self._leap_cell(part, ladder):
+        if self._cut_off_at(ladder) or self._leap_cell(part, ladder):
             return
         if part.rests_on_total:
             yield from islice(self._climb_far(ladder, _probe_of_total(part)), 1)
@@ -121,10 +127,27 @@ class Follower:
 
         yield from self._climber.climb([leap.ladder], leap.probe, is_needed)
 
-    def _has_leapt(self, ladder: Ladder) -> bool:
-        """And been cut off, so that the growth is known to go on."""
-        rows = (row for at in ladder.cells for row in self._measured.at(ladder.algorithm, at))
-        return any(row.get("leap_outcome") == "cut off" for row in rows)
+    def _seek_cap(self, site: Site, part: Judged, ladder: Ladder) -> Iterator[Row]:
+        """Beyond the sizes at which the growth is known to go on."""
+        label, lead = " ".join(part.direction), lead_of(part.direction)
+        own = (row for row in self._measured.rows if row["algorithm"] == ladder.algorithm)
+        if self._budget.left <= 0 or any(row.get("cap_search") == label for row in own):
+            return
+        known = sum(cell[lead] < part.seen_to for cell in ladder.cells)  # as a place
+        if part.total_is_steep and (leap := self._cut_off_at(ladder)):
+            known = max(known, ladder.cells.index(leap) - 1)
+        search = CapSearch(site, part.direction, ladder.cells[max(known - 2, 0) :])
+        within = min(CAP_SEARCH * self._budget.of_one, self._budget.left)
+        step = Step(within, ladder, ladder.cells[0])
+        yield self._climber.trial(step, cap_search=search, searching=within)
+
+    def _cut_off_at(self, ladder: Ladder) -> Cell | None:
+        """The cell of a leap that did not finish."""
+        for cell in ladder.cells:
+            rows = self._measured.at(ladder.algorithm, cell)
+            if any(row.get("leap_outcome") == "cut off" for row in rows):
+                return cell
+        return None
 
     def _leap_seconds(self, part: Judged) -> float:
         """If it finishes, there must be time for half the size too, and for their memory."""

@@ -32,6 +32,9 @@ LOGGED = {
     "trial_probe": str,  # what automatic sizes wanted of the trial, besides its time
     "leap_outcome": Literal["finished", "cut off", "failed"],  # failed: for some other reason
     "line_search": str,  # the label of the trial's `Search`
+    "cap_search": str,  # the direction of its `CapSearch`
+    "cap": str,  # what that found, in words
+    "cap_shows_at": Count,  # the value of the direction's lead by which the growth could have ended
     "by_site": Annotated[int, Field(ge=0)],  # the number of their file; once read, the sites
 } | dict.fromkeys(COSTS, Amount)
 

@@ -8,7 +8,7 @@ from typing import NamedTuple, Self
 from pydantic import JsonValue
 
 from medbench.bench.schema import Row, Trial
-from medbench.bench.sites import Search
+from medbench.bench.sites import CapSearch, Search
 
 
 class Allowance(NamedTuple):
@@ -22,6 +22,7 @@ class Allowance(NamedTuple):
     time_by_line: float = 0
     searching: float = 0
     search: Search | None = None
+    cap_search: CapSearch | None = None
     leap: float = 0  # for the call of a trial that is not expected to finish
     making: float = math.inf  # for the user's code to make one input
     patience: float = math.inf  # a disturbed call is repeated if it is shorter than this

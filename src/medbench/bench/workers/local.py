@@ -13,8 +13,9 @@ from medbench.bench.measuring.callgrind import has_valgrind
 from medbench.bench.measuring.memory import KEEPS_MEMORY
 from medbench.bench.measuring.task import Cause, Failure, Task
 from medbench.bench.plan import Plan
-from medbench.bench.schema import Row, Status, Trial
+from medbench.bench.schema import Row, Status, Trial, lead_of
 from medbench.bench.store.log import COSTS
+from medbench.bench.workers.caps import last_cap
 from medbench.bench.workers.executor import Allowance, SteppingExecutor
 from medbench.bench.workers.failures import loading_error, loading_seconds, row_of
 from medbench.bench.workers.pool import Pool
@@ -98,7 +99,7 @@ class LocalExecutor(SteppingExecutor):
             self._first_tasks.setdefault((trial.experiment, trial.algorithm), task)
             row |= self._memory(task, allowance.memory)
             row = self._profiler.measure(trial, task, allowance) | row
-            row |= self._located(trial, task, allowance)
+            row |= self._located(trial, task, allowance) | self._cap(trial, allowance)
             row |= inputs.against_reference(trial, row, partial(self._reference, task))
         self._learn(row)
         return row | {"machine": self._machine, "spent": round(monotonic() - began, 4)}
@@ -163,6 +164,17 @@ class LocalExecutor(SteppingExecutor):
         site = self._profiler.locate(search, (smaller, task), allowance.searching)
         return {"line_search": search.label, "by_site": site and {"located": {search.label: site}}}
 
+    def _cap(self, trial: Trial, allowance: Allowance) -> Row:
+        if not (search := allowance.cap_search):
+            return {}
+        tasks = [self._task(trial._replace(at=cell), allowance) for cell in search.cells]
+        if not (cap := last_cap(self._profiler.extents(search.site, tasks, allowance.searching))):
+            return {}
+        return {
+            "cap": f"{cap.name} stops growing at {cap.extent:,}",
+            "cap_shows_at": search.cells[cap.shows_at][lead_of(search.direction)],
+        }
+
     def _reference(self, task: Task) -> Row:
         key = task.experiment, task.at, task.input_seed
         if key not in self._references:
@@ -208,4 +220,6 @@ def _purpose(allowance: Allowance) -> str:
         return f", a leap of up to {allowance.leap:.0f} s"
     if allowance.search:
         return ", seeking the line"
+    if allowance.cap_search:
+        return ", seeking a cap"
     return ", under Valgrind" if allowance.instructions and has_valgrind() else ""

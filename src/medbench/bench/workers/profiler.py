@@ -74,6 +74,23 @@ class Profiler:
         except _Unfinished:
             return None
 
+    def extents(self, site: Site, tasks: list[Task], within: float) -> list[dict[str, int]]:
+        """Of the variables at a site, in as many of the tasks as there is time for."""
+        if not self._pool.runners[tasks[0].experiment, tasks[0].algorithm].is_in_process:
+            return []
+        worker = self._pool.worker(tasks[0].experiment, tasks[0].algorithm)
+        found, end = [], monotonic() + within
+        for task in tasks:
+            began = monotonic()
+            reply = self._pool.ask(worker, "measure_extents", task, end - began, site)
+            if not reply.values.get("extents"):
+                break
+            found.append(reply.values["extents"])
+            if 2 * (monotonic() - began) > end - monotonic():
+                break
+        worker.stop()  # a call that was broken off may have left anything half done
+        return found
+
     def _by_line(self, task: Task, meter: str, within: float) -> Reply:
         worker = self._pool.worker(task.experiment, task.algorithm)
         return self._pool.ask(worker, "measure_lines", replace(task, timeout=within), within, meter)
