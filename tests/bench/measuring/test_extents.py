@@ -2,6 +2,7 @@
 
 import inspect
 import threading
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -17,38 +18,61 @@ def place(function, text):
     return f"test_extents.py:{number} in {function.__name__}"
 
 
-class Unsized:
-    def __len__(self):
-        raise TypeError
-
-
-@pytest.mark.parametrize("in_a_thread", [False, True])
-def test_a_call_is_broken_off_where_the_culprit_calls_its_helper(in_a_thread):
+def test_a_call_is_broken_off_where_the_culprit_calls_its_helper():
     done = []
 
     def helper(points):
         done.append(len(points))
 
-    def work():
-        data, most, odd = np.zeros((50, 3)), 20, Unsized()
+    def call():
+        data, unrelated = np.zeros((50, 3)), 7
         helper(data)
-        try:
-            helper([odd] * most)
-        except Exception:
-            done.append("swallowed")
+        for _ in range(min(len(data), 30)):
+            try:
+                helper(data[:20].tolist())
+            except Exception:
+                done.append(unrelated)
+
+    extents = extents_at(call, [], Site(0, 0, place(helper, "append"), place(call, "tolist")))
+    assert done == [50]
+    assert extents["`len(points)` in helper"] == extents["`data[:20].shape[0]` in call"] == 20
+    assert extents["`data.shape[1]` in call"] == 3
+    assert extents["`min(len(data), 30)` in call"] == 30
+    assert 7 not in extents.values()
+
+
+def test_an_attribute_is_read_and_the_work_is_left_undone():
+    model, done = SimpleNamespace(sample=[1, 2, 3]), []
 
     def call():
-        thread = threading.Thread(target=work)
-        thread.start(), thread.join()
-        raise KeyError("the thread left no result")
+        return min(model.sample, key=done.append).real
 
-    site = Site(0, 0, place(helper, "append"), place(work, "[odd]"))
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(threading, "excepthook", threading.__excepthook__)  # pytest's is not quiet
-        extents = extents_at(call if in_a_thread else work, [], site)
-    assert done == [50]
-    assert extents["len(points) in helper"] == extents["most in work"] == 20
-    assert (extents["data.shape[0] in work"], extents["data.shape[1] in work"]) == (50, 3)
+    assert extents_at(call, [], Site(0, 0, place(call, "min")))["`len(model.sample)` in call"] == 3
+    assert not done
+
+
+@pytest.mark.filterwarnings("ignore::pytest.PytestUnhandledThreadExceptionWarning")
+def test_a_call_that_waits_for_the_thread_that_was_broken_off_is_left_behind():
+    has_worked = threading.Event()
+
+    def work(sample):
+        sorted(sample)
+        has_worked.set()
+
+    def call():
+        threading.Thread(target=work, args=["abc"]).start()
+        has_worked.wait()
+
+    extents = extents_at(call, [], Site(0, 0, place(work, "sorted")))
+    has_worked.set()
+    assert extents == {"`len(sample)` in work": 3}
+
+
+def test_code_with_no_source_has_all_its_variables_read():
+    names = {}
+    exec(compile("def call():\n    most = 5\n    pass", "cell.py", "exec"), names)
+    extents = extents_at(names["call"], ["cell.py"], Site(0, 0, "cell.py:3 in call"))
+    assert extents == {"`most` in call": 5}
 
 
 def test_a_line_that_is_never_reached_has_no_extents():

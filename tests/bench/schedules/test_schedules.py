@@ -218,7 +218,19 @@ def test_a_sample_that_stops_growing_beyond_a_leap_is_not_refuted(
 
     result = audit(lambda v, e: 5e-8 * pairs(v), graph, more, time="O(v)", budget=budget)
     assert result.verdict == verdict, result
-    assert ("the sample stops at 30000" in repr(result)) == (verdict == "inconclusive")
+    if verdict == "inconclusive":
+        assert "the sample stops at 30000" in repr(result) and "--budget 180" in repr(result)
+
+
+def test_a_leap_that_runs_out_of_memory_rules_out_no_cap(audit):
+    def more(v, e):
+        if v > 8192:
+            return {"status": "skipped", "reason": "it ran out of memory", "out_of_memory": True}
+        lines = {"pairs": Site(v * v, 1, "mine.py:3 in mine")}
+        return {"by_site": {"lines": lines}, "sample_size": 12_000}
+
+    result = audit(lambda v, e: 2e-9 * min(v, 12_000) ** 2, graph, more, time="O(v)")
+    assert result.verdict == "inconclusive" and "the sample stops" in repr(result)
 
 
 def test_a_cap_on_a_variable_is_sought_beyond_where_the_held_size_ends_it(simulate, tmp_path):

@@ -215,7 +215,7 @@ def _qualified(
         notes += (f"loops of machine code were not counted{further}: {why.iloc[0]}",)
     if verdict == "refuted":
         for _, leap in failed[failed.leap_outcome == "cut off"][:1].iterrows():
-            notes += (f"the growth did not level off: at {schema.describe(leap)}, {leap.reason}",)
+            notes += (f"the growth was not seen to end: at {schema.describe(leap)}, {leap.reason}",)
     failed = failed[failed.leap_outcome.isna()]
     has_ceiling = claim.formula.bounds_above if claim.formula else claim.ceiling < math.inf
     is_largest = failed[schema.size] >= good[schema.size].max()

@@ -6,8 +6,14 @@ from typing import Any, NamedTuple
 
 from medbench.bench.schedules.budget import Budget
 from medbench.bench.schedules.ladders import Ladder
-from medbench.bench.schedules.measured_cells import MeasuredCells, Probe, has_result
+from medbench.bench.schedules.measured_cells import (
+    MeasuredCells,
+    Probe,
+    has_result,
+    is_leap_out_of_time,
+)
 from medbench.bench.schema import Cell, Row, Schema, Trial
+from medbench.bench.study.sizing import OUT_OF_TIME
 from medbench.bench.workers.executor import Allowance, SteppingExecutor
 
 SMALL_SIZE = 1024  # below this, code may fail merely because its input is too small
@@ -95,6 +101,8 @@ class Climber:
                 is_too_large = self.measured.footprint(ladder, cell) > self._budget.most_bytes
                 return "the next size would take too much memory" if is_too_large else cell
             may_be_too_small = cell.size < SMALL_SIZE and size in ladder.direction
+            if any(map(is_leap_out_of_time, rows)):
+                return OUT_OF_TIME
             for row in rows:
                 raised = row["status"] == "error" and not row.get("out_of_memory")
                 if row["status"] != "ok" and not (raised and may_be_too_small):

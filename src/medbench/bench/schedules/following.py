@@ -18,7 +18,7 @@ from medbench.bench.judging.thresholds import LEAST_SPAN, MARGIN
 from medbench.bench.schedules.budget import Budget
 from medbench.bench.schedules.climbing import Climber, Step
 from medbench.bench.schedules.ladders import Ladder, Ladders
-from medbench.bench.schedules.measured_cells import LEAST_GROWTH, PROBES, Probe
+from medbench.bench.schedules.measured_cells import LEAST_GROWTH, PROBES, Probe, is_leap_out_of_time
 from medbench.bench.schema import Cell, Row, lead_of, steps_along
 from medbench.bench.sites import MEMORY, TIME, CapSearch, Search, Site, search_label
 
@@ -62,7 +62,7 @@ class Follower:
         """A lone time may have been slowed. What no leap can follow is followed step by step."""
         if part.rests_on_total and part.evidence.total.measured.nature == "time":
             yield from self._climber.replicate([ladder], 2, self._budget.left / 4)
-        if self._cut_off_at(ladder) or self._leap_cell(part, ladder):
+        if self._has_leapt(ladder) or self._leap_cell(part, ladder):
             return
         if part.rests_on_total:
             yield from islice(self._climb_far(ladder, _probe_of_total(part)), 1)
@@ -134,20 +134,19 @@ class Follower:
         if self._budget.left <= 0 or any(row.get("cap_search") == label for row in own):
             return
         known = sum(cell[lead] < part.seen_to for cell in ladder.cells)  # as a place
-        if part.total_is_steep and (leap := self._cut_off_at(ladder)):
-            known = max(known, ladder.cells.index(leap) - 1)
+        for place, cell in enumerate(ladder.cells):
+            rows = self._measured.at(ladder.algorithm, cell)
+            if part.total_is_steep and any(map(is_leap_out_of_time, rows)):
+                known = max(known, place - 1)  # capped at a quarter, it would have finished
         search = CapSearch(site, part.direction, ladder.cells[max(known - 2, 0) :])
         within = min(CAP_SEARCH * self._budget.of_one, self._budget.left)
         step = Step(within, ladder, ladder.cells[0])
         yield self._climber.trial(step, cap_search=search, searching=within)
 
-    def _cut_off_at(self, ladder: Ladder) -> Cell | None:
-        """The cell of a leap that did not finish."""
-        for cell in ladder.cells:
-            rows = self._measured.at(ladder.algorithm, cell)
-            if any(row.get("leap_outcome") == "cut off" for row in rows):
-                return cell
-        return None
+    def _has_leapt(self, ladder: Ladder) -> bool:
+        """And been cut off, so that the growth is known to go on."""
+        rows = (row for at in ladder.cells for row in self._measured.at(ladder.algorithm, at))
+        return any(row.get("leap_outcome") == "cut off" for row in rows)
 
     def _leap_seconds(self, part: Judged) -> float:
         """If it finishes, there must be time for half the size too, and for their memory."""

@@ -25,6 +25,10 @@ def has_result(row: Row, probe: Probe) -> bool:
     return probe == "time" or probe in (row.get("by_site") or {})
 
 
+def is_leap_out_of_time(row: Row) -> bool:
+    return row.get("leap_outcome") == "cut off" and not row.get("out_of_memory")
+
+
 class MeasuredCells:
     def __init__(self, schema: Schema, rows: list[Row]) -> None:
         self._schema = schema

@@ -134,7 +134,12 @@ class LocalExecutor(SteppingExecutor):
         # Only a call that is itself too slow or too large shows that the growth goes on.
         is_too_large = row["status"] == "skipped" and "memory" in row["reason"]
         outcome = "cut off" if is_too_large or CUT_OFF.match(row["reason"]) else "failed"
-        return {"status": "skipped", "leap_outcome": outcome, "reason": row["reason"]}
+        return {
+            "status": "skipped",
+            "leap_outcome": outcome,
+            "reason": row["reason"],
+            "out_of_memory": is_too_large or row.get("out_of_memory"),
+        }
 
     def _warm_up_small(self, task: Task, within: float, modules: Sequence[str] = ()) -> bool:
         """A new worker would otherwise warm up at this task's size."""
