@@ -53,6 +53,11 @@ class CapSearch(NamedTuple):
     cells: list[Cell]  # each doubles the last
 
 
+def direction_label(direction: Direction) -> str:
+    """As it is stored in a row."""
+    return " ".join(direction)
+
+
 def search_label(key: str, direction: Direction, degree: float) -> str:
     """A line that outgrows one claim may keep to another."""
-    return f"{key}, above the power {degree:g} of {' '.join(direction)}"
+    return f"{key}, above the power {degree:g} of {direction_label(direction)}"

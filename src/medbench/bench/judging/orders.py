@@ -14,6 +14,7 @@ from medbench.bench.judging.rule import at_least, at_most
 from medbench.bench.judging.stops import Stop, could_explain, rows_beyond, stops_of
 from medbench.bench.judging.terms import RIVAL
 from medbench.bench.schema import Direction, Schema, lead_of
+from medbench.bench.sites import direction_label
 from medbench.bench.study.order import Order
 from medbench.bench.study.statistics import Interval
 
@@ -63,12 +64,16 @@ def _judge_rows(
         elif not along(direction):
             unseen += [each for each in alone or [direction] if not along(each)]
     parts = [part for each in judged.values() for part in each]
-    parts.sort(key=_gravity)
-    finding = Finding("inconclusive", parts=tuple(parts), unseen=tuple(dict.fromkeys(unseen)))
+    return _finding_of(parts, tuple(dict.fromkeys(unseen)))
+
+
+def _finding_of(parts: list[Judged], unseen: tuple[Direction, ...]) -> Finding:
+    """The least favourable part decides."""
     if not parts:
-        return finding
-    verdict = "inconclusive" if unseen and parts[0].verdict == "supported" else parts[0].verdict
-    return replace(finding, verdict=verdict, interval=_interval(parts[0]))
+        return Finding("inconclusive", unseen=unseen)
+    worst, *others = sorted(parts, key=_gravity)
+    verdict = "inconclusive" if unseen and worst.verdict == "supported" else worst.verdict
+    return Finding(verdict, _interval(worst), parts=(worst, *others), unseen=unseen)
 
 
 def _shows_no_change(order: Order, part: Judged) -> bool:
@@ -109,13 +114,12 @@ def _unless_capped(finding: Finding, rows: pd.DataFrame) -> Finding:
     def in_view_of_caps(part: Judged) -> Judged:
         if part.ground != "outgrows":
             return part
-        caps = rows[rows.cap_search == " ".join(part.direction)].dropna(subset="cap")
+        caps = rows[rows.cap_search == direction_label(part.direction)].dropna(subset="cap")
         if (beyond := caps[caps.cap_shows_at > part.seen_to]).empty:
             return part
         return replace(part, verdict="inconclusive", ground="capped", cap=beyond.cap.iloc[0])
 
-    parts = tuple(sorted(map(in_view_of_caps, finding.parts), key=_gravity))
-    return replace(finding, verdict=parts[0].verdict, parts=parts, interval=_interval(parts[0]))
+    return _finding_of([in_view_of_caps(part) for part in finding.parts], finding.unseen)
 
 
 def _judge_case(order: Order, evidence: Evidence, rows: pd.DataFrame) -> Judged:

@@ -13,6 +13,7 @@ from medbench.bench.schedules.measured_cells import (
     is_leap_out_of_time,
 )
 from medbench.bench.schema import Cell, Row, Schema, Trial
+from medbench.bench.sites import direction_label
 from medbench.bench.study.sizing import OUT_OF_TIME
 from medbench.bench.workers.executor import Allowance, SteppingExecutor
 
@@ -134,6 +135,6 @@ class Climber:
         replicate = len(self.measured.at(algorithm, step.cell))
         row = self._executor.measure(Trial(self._name, algorithm, step.cell, replicate), allowance)
         if allowance.cap_search:  # even if the trial failed, so that it is not sought again
-            row["cap_search"] = " ".join(allowance.cap_search.direction)
+            row["cap_search"] = direction_label(allowance.cap_search.direction)
         self.measured.add(row := row | {"trial_probe": probe})
         return row

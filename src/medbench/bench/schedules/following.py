@@ -20,7 +20,15 @@ from medbench.bench.schedules.climbing import Climber, Step
 from medbench.bench.schedules.ladders import Ladder, Ladders
 from medbench.bench.schedules.measured_cells import LEAST_GROWTH, PROBES, Probe, is_leap_out_of_time
 from medbench.bench.schema import Cell, Row, lead_of, steps_along
-from medbench.bench.sites import MEMORY, TIME, CapSearch, Search, Site, search_label
+from medbench.bench.sites import (
+    MEMORY,
+    TIME,
+    CapSearch,
+    Search,
+    Site,
+    direction_label,
+    search_label,
+)
 
 # Shares of a curve's budget:
 LEAP = 1 / 5  # for the call of a leap. A cap on the work is seen if the capped call is shorter.
@@ -34,7 +42,7 @@ FEW_TURNS = 300  # an excess below this may be moved by the tracing itself
 OVERSHOOT = 1.5  # a leap should need this many times its time, since a forecast may be too high
 WIDER = 4  # times the held size, where that is what keeps another variable from growing on
 
-Task = Callable[[Judged, Ladder], Iterator[Row]]
+FollowUp = Callable[[Judged, Ladder], Iterator[Row]]
 
 
 class Follower:
@@ -48,13 +56,13 @@ class Follower:
         for part in finding.parts[:1] if finding.verdict == "refuted" else finding.parts:
             first = part.evidence.total.cells.iloc[0]
             ladder = self._ladders.through(algorithm, part.direction, self._measured.cell_of(first))
-            tasks: list[Task] = [self._confirm, self._widen, self._leap]
+            follow_ups: list[FollowUp] = [self._confirm, self._widen, self._leap]
             if part.ground == "outgrows" and not finding.where:
-                tasks.insert(2, self._search)  # before a leap ends the worker
+                follow_ups.insert(2, self._search)  # before a leap ends the worker
             if finding.culprit and finding.culprit.site.line:
-                tasks.append(partial(self._seek_cap, finding.culprit.site))
-            for task in tasks:
-                yield from task(part, ladder)
+                follow_ups.append(partial(self._seek_cap, finding.culprit.site))
+            for follow_up in follow_ups:
+                yield from follow_up(part, ladder)
                 if len(self._measured.rows) > before:
                     return
 
@@ -85,9 +93,8 @@ class Follower:
 
     def _search(self, part: Judged, ladder: Ladder) -> Iterator[Row]:
         """For the line of a loop that shows early, and failing that for the line of its total."""
-        own = (row for row in self._measured.rows if row["algorithm"] == ladder.algorithm)
         label = partial(search_label, direction=part.direction, degree=part.degree)
-        sought = {row.get("line_search") for row in own}
+        sought = self._sought(ladder.algorithm, "line_search")
         loops = [term for term in part.terms if term.tally.witness == "loops"]
         total = part.evidence.total
         key: str = total.measured.nature
@@ -129,19 +136,21 @@ class Follower:
 
     def _seek_cap(self, site: Site, part: Judged, ladder: Ladder) -> Iterator[Row]:
         """Beyond the sizes at which the growth is known to go on."""
-        label, lead = " ".join(part.direction), lead_of(part.direction)
-        own = (row for row in self._measured.rows if row["algorithm"] == ladder.algorithm)
-        if self._budget.left <= 0 or any(row.get("cap_search") == label for row in own):
+        label, lead = direction_label(part.direction), lead_of(part.direction)
+        if self._budget.left <= 0 or label in self._sought(ladder.algorithm, "cap_search"):
             return
         known = sum(cell[lead] < part.seen_to for cell in ladder.cells)  # as a place
-        for place, cell in enumerate(ladder.cells):
-            rows = self._measured.at(ladder.algorithm, cell)
-            if part.total_is_steep and any(map(is_leap_out_of_time, rows)):
+        for place, cell in enumerate(ladder.cells if part.total_is_steep else ()):
+            if any(map(is_leap_out_of_time, self._measured.at(ladder.algorithm, cell))):
                 known = max(known, place - 1)  # capped at a quarter, it would have finished
         search = CapSearch(site, part.direction, ladder.cells[max(known - 2, 0) :])
         within = min(CAP_SEARCH * self._budget.of_one, self._budget.left)
         step = Step(within, ladder, ladder.cells[0])
         yield self._climber.trial(step, cap_search=search, searching=within)
+
+    def _sought(self, algorithm: str, column: str) -> set[str | None]:
+        """The labels of the searches that have been made."""
+        return {row.get(column) for row in self._measured.rows if row["algorithm"] == algorithm}
 
     def _has_leapt(self, ladder: Ladder) -> bool:
         """And been cut off, so that the growth is known to go on."""
