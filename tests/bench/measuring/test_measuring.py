@@ -13,6 +13,7 @@ from medbench.bench.measuring import timing
 from medbench.bench.measuring.memory import native_peak, tracing
 from medbench.bench.measuring.timing import Lap, time_call
 from medbench.bench.schema import Cell, Trial
+from medbench.bench.sites import CapSearch, Site
 from medbench.bench.study.contender import Contender
 from medbench.bench.workers.executor import Allowance
 from medbench.bench.workers.local import LocalExecutor
@@ -86,6 +87,28 @@ def test_memory_kept_from_a_large_n_is_not_charged_to_the_next_k():
             for n, k in ((100, 3), (20_000, 3), (100, 6))
         )
     assert small["footprint"] < large["footprint"] / 4
+
+
+@pytest.mark.parametrize(("most", "shows_at"), [(500, 1600), (10**6, None)])
+def test_a_worker_finds_a_cap_without_doing_the_capped_work(tmp_path, endless, most, shows_at):
+    (tmp_path / "mine.py").write_text(
+        "import numpy as np\n"
+        "def sampled(data, k, rng):\n"
+        f"    sample = data[:{most}]\n"
+        "    assert len(sample) <= 100\n"
+        "    return np.zeros(len(data), int)\n"
+    )
+    algorithms = {"sampled": {"function": f"{tmp_path}/mine.py:sampled"}}
+    experiment = {"algorithms": ["sampled"], "sizes": "auto", "quality": False}
+    study = load_study({"algorithms": algorithms, "experiments": {"a": experiment}})
+    cells = [Cell(n=100 * 2**step, k=3, noise=0.1) for step in range(6)]
+    search = CapSearch(Site(0, 0, "mine.py:4 in sampled"), ("n",), cells)
+    with LocalExecutor(make_plan(study)) as executor:
+        trial = Trial("a", "sampled", cells[0], 0)
+        row = executor.measure(trial, Allowance(cap_search=search, searching=endless))
+    assert row["status"] == "ok"
+    assert row.get("cap_shows_at") == shows_at
+    assert ("stops growing at 500" in row.get("cap", "")) == bool(shows_at)
 
 
 def test_a_call_whose_pages_came_slowly_is_disturbed(monkeypatch):
