@@ -48,6 +48,7 @@ class Measure:
     tolerance: float | None = None  # a worsening that `compare` flags: a ratio, if lower is better
     lapse: str = ""  # for a flag: what `compare` calls the trials in which it has come on
     counted_by: str | None = None  # for a time: the contender's own count of the same work
+    writes: str | None = None  # for a time: the memory that is written within it
     blind_to: tuple[str, ...] = ()  # for a count: variables whose work it leaves out
     derive: Callable[[pd.DataFrame], pd.Series] | None = None  # from the others; not stored
 
@@ -55,14 +56,19 @@ class Measure:
     def label(self) -> str:
         return f"{self.title} ({self.unit})" if self.unit else self.title
 
+    @property
+    def corroborated_by(self) -> list[str]:
+        """The measures that can show a time's growth to be work and not drift, the best first."""
+        return [name for name in (self.counted_by, self.writes) if name]
+
 
 def time_measure(title: str, **rest: Any) -> Measure:
     return Measure(title, unit="s", nature="time", **rest)
 
 
 COMMON_MEASURES = {  # of every problem
-    "seconds": time_measure("time", fitted=True, tolerance=SLOWER),
-    "cpu_seconds": time_measure("processor time"),
+    "seconds": time_measure("time", fitted=True, tolerance=SLOWER, writes="peak_bytes"),
+    "cpu_seconds": time_measure("processor time", writes="peak_bytes"),
     "peak_bytes": Measure(
         "peak memory", int, "bytes", nature="memory", fitted=True, figure="memory", sampled=True
     ),

@@ -41,6 +41,24 @@ def test_a_flat_or_bending_curve_has_no_low_ceiling():
     assert fit_growth(sizes, sizes + sizes**2 / 1600).high > 1.25
 
 
+def test_memory_that_varies_by_instance_is_fitted_more_closely_than_by_medians():
+    rng, sizes, errors = np.random.default_rng(0), np.tile(SIZES, 7), []
+    for _ in range(100):
+        values = sizes**2 * rng.uniform(1, 4, len(sizes))
+        fits = (fit_growth(sizes, values, nature=each) for each in ("memory", "count"))
+        errors.append([abs(fit.exponent - 2) for fit in fits])
+    by_trimmed_means, by_medians = np.mean(errors, axis=0)
+    assert by_trimmed_means < 0.9 * by_medians
+
+
+@pytest.mark.parametrize("replicates", [3, 4, 7, 20])
+def test_one_replicate_that_pays_for_a_set_up_does_not_move_memory(replicates):
+    sizes = np.tile(SIZES, replicates)
+    values = 8 * sizes
+    values[: len(SIZES)] += sizes[: len(SIZES)] ** 3
+    assert fit_growth(sizes, values, nature="memory").exponent == pytest.approx(1)
+
+
 def test_many_distinct_sizes_take_little_memory():
     sizes = np.arange(1000.0, 101_000)
     values = sizes**2 * np.random.default_rng(0).lognormal(0, 0.1, len(sizes))

@@ -114,6 +114,25 @@ def study_with(claim, **experiment):
     return {"experiments": {"a": {"algorithms": ["pam"]} | experiment}, "claims": {"c": claim}}
 
 
+@pytest.mark.parametrize(
+    ("time_power", "memory_power", "verdict"),
+    [
+        (1.6, None, "inconclusive"),
+        (1.6, 1, "inconclusive"),  # linear work may drift as much
+        (1.6, 2, "refuted"),
+        (1, 2, "supported"),  # memory that is reserved and never written takes no time
+    ],
+)
+def test_growth_that_memory_shows_too_is_not_drift(invented_run, time_power, memory_power, verdict):
+    def measure(trial):
+        n = trial.at["n"]
+        return {"seconds": 1e-6 * n**time_power, "peak_bytes": memory_power and 8 * n**memory_power}
+
+    claim = {"statistic": "exponent", "metric": "seconds", "at_most": 1.25}
+    study = study_with(claim, sizes=[300, 600, 1200, 2400, 4800])
+    assert invented_run(study, measure).verdicts.verdict[0] == verdict
+
+
 def test_a_timeout_elsewhere_in_the_grid_leaves_a_claim_decided(invented_run):
     claim = {"statistic": "exponent", "metric": "operations", "at_most": 2.25, "where": {"k": 3}}
     measure = growing(

@@ -27,7 +27,8 @@ class Change(NamedTuple):
 def paired(schema: Schema, old: pd.DataFrame, new: pd.DataFrame) -> pd.DataFrame:
     """The trials that finished in the old run and belong to the new study."""
     compared = [name for name, each in schema.measures.items() if each.tolerance or each.lapse]
-    kept = [*schema.trial_columns, *compared, "status", "machine", "disturbed", "probe_seconds"]
+    context = ["status", "machine", "disturbed", "probe_seconds", "peak_bytes"]
+    kept = [*schema.trial_columns, *compared, *context]
     pairs = old.loc[old.status == "ok", kept].merge(
         new[kept], on=schema.trial_columns, suffixes=("_old", "")
     )
@@ -122,7 +123,7 @@ def _exponents(
         return
     for setting, curve in parts(pairs, schema.other_axes(schema.size)):
         curve = measured(schema, curve, name)
-        columns = filter(None, [name, measure.counted_by, "machine"])
+        columns = [name, *measure.corroborated_by, "machine"]
         earlier = curve.assign(**{column: curve[f"{column}_old"] for column in columns})
         old = fit_rows(schema, earlier, name, schema.size)
         if old and (new := fit_rows(schema, curve, name, schema.size)):

@@ -50,11 +50,12 @@ class Curve:
         has_overhead = self.measure != self.schema.passes
         pace = max(map(self.direction.count, self.direction))
         growth = growth_of(*self.levels, self.measured.nature, has_overhead, pace)
-        count = self.measured.counted_by
-        if not (count and (self.rows[count] > 0).all()):
+        others = [name for name in self.measured.corroborated_by if (self.rows[name] > 0).all()]
+        if not others:
             return growth
-        # Growth that the count shows too is not the machine's drift.
-        shown = min(replace(self, measure=count).growth.low, growth_of(*self.levels, "count").low)
+        # Growth that the count or the memory shows too is not the machine's drift.
+        other = replace(self, measure=others[0]).growth
+        shown = min(other.low, growth_of(*self.levels, "count").low)
         return replace(growth, low=max(growth.low, min(shown, growth.exponent)))
 
     @property

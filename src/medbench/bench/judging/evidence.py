@@ -121,10 +121,7 @@ class Evidence:
         return [line for line in later if line not in early] if early else []
 
     def per_pass(self, passes: str) -> Evidence:
-        rows, columns = (
-            self.total.rows,
-            filter(None, [self.total.measure, self.total.measured.counted_by]),
-        )
+        rows, columns = self.total.rows, [self.total.measure, *self.total.measured.corroborated_by]
         total = replace(
             self.total, rows=rows.assign(**{c: rows[c] / rows[passes] for c in columns})
         )

@@ -6,15 +6,19 @@ import numpy as np
 def levels_of(
     sizes: np.ndarray, values: np.ndarray, nature: str, machines: np.ndarray | None = None
 ) -> tuple[np.ndarray, np.ndarray]:
-    """The distinct sizes, and the level of each: the median, or for times the lower quartile.
+    """The distinct sizes, and the level of each.
 
-    A machine only ever adds time, often for seconds on end. Of up to four, the best is taken.
+    A time's is the lower quartile, since a machine only ever adds time, often for seconds on end.
+    Memory's is a trimmed mean: its instances may differ severalfold, and a median of few then
+    jumps about. A count's is the median, since rare long runs give it a heavy tail.
     """
     distinct, group = np.unique(sizes, return_inverse=True)
     logs = np.log(values)
     if machines is not None:
         logs = _equalised(logs, group, np.unique(machines, return_inverse=True)[1])
-    if nature != "time":
+    if nature == "memory":
+        return distinct, np.exp(_trimmed_means(logs, group))
+    if nature == "count":
         return distinct, np.exp(_medians(logs, group))
     ordered, starts, counts = _in_groups(logs, group)
     return distinct, np.exp(ordered[starts + (counts - 1) // 4])
@@ -29,6 +33,14 @@ def _in_groups(values: np.ndarray, group: np.ndarray) -> tuple[np.ndarray, np.nd
 def _medians(values: np.ndarray, group: np.ndarray) -> np.ndarray:
     ordered, starts, counts = _in_groups(values, group)
     return (ordered[starts + (counts - 1) // 2] + ordered[starts + counts // 2]) / 2
+
+
+def _trimmed_means(values: np.ndarray, group: np.ndarray) -> np.ndarray:
+    """Without a fifth at each end, as is usual. Of up to four values, that is the median."""
+    ordered, starts, counts = _in_groups(values, group)
+    cuts = np.rint(counts / 5).astype(int)
+    spans = zip(starts + cuts, starts + counts - cuts, strict=True)
+    return np.array([ordered[first:end].mean() for first, end in spans])
 
 
 def _equalised(logs: np.ndarray, group: np.ndarray, machine: np.ndarray) -> np.ndarray:
