@@ -1,7 +1,9 @@
 """The sizes of the user's variables at a line, and the caps that they show."""
 
 import inspect
+import sqlite3
 import threading
+from contextlib import closing
 from types import SimpleNamespace
 
 import numpy as np
@@ -66,6 +68,17 @@ def test_a_call_that_waits_for_the_thread_that_was_broken_off_is_left_behind():
     extents = extents_at(call, [], Site(0, 0, place(work, "sorted")))
     has_worked.set()
     assert extents == {"`len(sample)` in work": 3}
+
+
+def test_a_call_that_needs_its_own_thread_is_made_there():
+    with closing(sqlite3.connect(":memory:")) as database:
+
+        def call():
+            sample = database.execute("values (1), (2)").fetchall()
+            return sorted(sample)
+
+        extents = extents_at(call, [], Site(0, 0, place(call, "sorted")))
+    assert extents == {"`len(sample)` in call": 2}
 
 
 def test_code_with_no_source_has_all_its_variables_read():

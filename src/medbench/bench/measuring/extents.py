@@ -21,7 +21,7 @@ UNWINDING = 0.02  # seconds for a call to end; it may wait for ever on a thread 
 
 def extents_at(call: Call, own_files: Collection[str], site: Site) -> dict[str, int]:
     """By names such as "`len(sample)` in mine". The call is broken off before the site's work."""
-    found: SimpleQueue[dict[str, int]] = SimpleQueue()
+    found: SimpleQueue[dict[str, int] | None] = SimpleQueue()
     callers = set(filter(None, site.callers.split(", ")))
 
     @cache
@@ -35,14 +35,19 @@ def extents_at(call: Call, own_files: Collection[str], site: Site) -> dict[str, 
             raise SystemExit  # it passes `except Exception`, and ends a thread quietly
 
     def run() -> None:
-        with suppress(BaseException):
+        try:
             follow_own_lines(call, own_files, move_to, sys.maxsize)
-        found.put({})
+        except BaseException:
+            found.put(None)
+        else:
+            found.put({})
 
     (thread := Thread(target=run, daemon=True)).start()
-    extents = found.get()
+    if (extents := found.get()) is None:  # it may need the main thread, as for a signal's handler
+        run()
+        extents = found.get()
     thread.join(UNWINDING)
-    return extents
+    return extents or {}
 
 
 def _of_the_stack() -> dict[str, int]:
@@ -77,7 +82,7 @@ def _statements(source: str) -> list[ast.stmt]:
 
 
 def _is_operand(node: ast.AST) -> bool:
-    """Such as `self.points[:500]` or `min(n, 500)`, which are read without doing the work."""
+    """Such as `self.points[:500]` or `min(n, 500)`. An index is run, as it may draw the sample."""
     match node:
         case ast.Attribute(whole) | ast.Subscript(whole):
             return _is_operand(whole)

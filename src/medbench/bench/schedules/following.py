@@ -70,7 +70,7 @@ class Follower:
         """A lone time may have been slowed. What no leap can follow is followed step by step."""
         if part.rests_on_total and part.evidence.total.measured.nature == "time":
             yield from self._climber.replicate([ladder], 2, self._budget.left / 4)
-        if self._has_leapt(ladder) or self._leap_cell(part, ladder):
+        if self._was_cut_off(ladder) or self._leap_cell(part, ladder):
             return
         if part.rests_on_total:
             yield from islice(self._climb_far(ladder, _probe_of_total(part)), 1)
@@ -152,8 +152,8 @@ class Follower:
         """The labels of the searches that have been made."""
         return {row.get(column) for row in self._measured.rows if row["algorithm"] == algorithm}
 
-    def _has_leapt(self, ladder: Ladder) -> bool:
-        """And been cut off, so that the growth is known to go on."""
+    def _was_cut_off(self, ladder: Ladder) -> bool:
+        """In a leap, so that the growth is known to go on."""
         rows = (row for at in ladder.cells for row in self._measured.at(ladder.algorithm, at))
         return any(row.get("leap_outcome") == "cut off" for row in rows)
 
