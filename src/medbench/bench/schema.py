@@ -67,14 +67,15 @@ def time_measure(title: str, **rest: Any) -> Measure:
 
 
 COMMON_MEASURES = {  # of every problem
-    "seconds": time_measure("time", fitted=True, tolerance=SLOWER, writes="peak_bytes"),
-    "cpu_seconds": time_measure("processor time", writes="peak_bytes"),
+    "seconds": time_measure("time", fitted=True, tolerance=SLOWER, writes="written_bytes"),
+    "cpu_seconds": time_measure("processor time", writes="written_bytes"),
     "peak_bytes": Measure(
         "peak memory", int, "bytes", nature="memory", fitted=True, figure="memory", sampled=True
     ),
     "instructions": Measure("instructions", int, fitted=True, sampled=True, tolerance=SLOWER),
     "disturbed": Measure("disturbance", bool),
     "probe_seconds": time_measure("time of a fixed probe"),
+    "written_bytes": Measure("written memory", int, "bytes", nature="memory", sampled=True),
 }
 
 

@@ -117,16 +117,19 @@ def study_with(claim, **experiment):
 @pytest.mark.parametrize(
     ("time_power", "memory_power", "verdict"),
     [
-        (1.6, None, "inconclusive"),
+        (1.6, None, "inconclusive"),  # memory that is only reserved takes no time
         (1.6, 1, "inconclusive"),  # linear work may drift as much
         (1.6, 2, "refuted"),
-        (1, 2, "supported"),  # memory that is reserved and never written takes no time
+        (1, 2, "supported"),  # it lifts no bound above the time's own growth
     ],
 )
 def test_growth_that_memory_shows_too_is_not_drift(invented_run, time_power, memory_power, verdict):
     def measure(trial):
         n = trial.at["n"]
-        return {"seconds": 1e-6 * n**time_power, "peak_bytes": memory_power and 8 * n**memory_power}
+        row = {"seconds": 1e-6 * n**time_power, "peak_bytes": 8 * n**2}
+        if memory_power and trial.replicate:  # one that is unknown spoils nothing
+            row["written_bytes"] = 8 * n**memory_power
+        return row
 
     claim = {"statistic": "exponent", "metric": "seconds", "at_most": 1.25}
     study = study_with(claim, sizes=[300, 600, 1200, 2400, 4800])

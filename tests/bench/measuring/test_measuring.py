@@ -89,6 +89,21 @@ def test_memory_kept_from_a_large_n_is_not_charged_to_the_next_k():
     assert small["footprint"] < large["footprint"] / 4
 
 
+def test_memory_that_is_only_reserved_is_not_written(race):
+    def filled(data, k, rng):
+        np.ones(10**7)
+        return np.zeros(len(data), int)
+
+    def reserved(data, k, rng):
+        np.empty(10**7)
+        return np.zeros(len(data), int)
+
+    rows = race({"filled": filled, "reserved": reserved}, memory=True)
+    assert rows.peak_bytes.tolist() == pytest.approx([8e7, 8e7], rel=0.1)
+    assert rows.written_bytes["filled"] == pytest.approx(8e7, rel=0.1)
+    assert rows.written_bytes.fillna(0)["reserved"] < 8e6
+
+
 @pytest.mark.parametrize(("most", "shows_at"), [(500, 1600), (10**6, None)])
 def test_a_worker_finds_a_cap_without_doing_the_capped_work(tmp_path, endless, most, shows_at):
     (tmp_path / "mine.py").write_text(

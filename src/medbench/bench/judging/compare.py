@@ -27,8 +27,9 @@ class Change(NamedTuple):
 def paired(schema: Schema, old: pd.DataFrame, new: pd.DataFrame) -> pd.DataFrame:
     """The trials that finished in the old run and belong to the new study."""
     compared = [name for name, each in schema.measures.items() if each.tolerance or each.lapse]
-    context = ["status", "machine", "disturbed", "probe_seconds", "peak_bytes"]
-    kept = [*schema.trial_columns, *compared, *context]
+    others = [other for name in compared for other in schema.measures[name].corroborated_by]
+    context = ["status", "machine", "disturbed", "probe_seconds"]
+    kept = list(dict.fromkeys([*schema.trial_columns, *compared, *others, *context]))
     pairs = old.loc[old.status == "ok", kept].merge(
         new[kept], on=schema.trial_columns, suffixes=("_old", "")
     )

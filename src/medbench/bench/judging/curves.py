@@ -50,13 +50,19 @@ class Curve:
         has_overhead = self.measure != self.schema.passes
         pace = max(map(self.direction.count, self.direction))
         growth = growth_of(*self.levels, self.measured.nature, has_overhead, pace)
-        others = [name for name in self.measured.corroborated_by if (self.rows[name] > 0).all()]
-        if not others:
+        if not (other := self._corroboration()):
             return growth
-        # Growth that the count or the memory shows too is not the machine's drift.
-        other = replace(self, measure=others[0]).growth
-        shown = min(other.low, growth_of(*self.levels, "count").low)
+        # Growth that it shows too is not the machine's drift.
+        shown = min(other.growth.low, growth_of(*self.levels, "count").low)
         return replace(growth, low=max(growth.low, min(shown, growth.exponent)))
+
+    def _corroboration(self) -> Curve | None:
+        """For a time: a count of its work, or the memory that it wrote, at all the same sizes."""
+        for name in self.measured.corroborated_by:
+            is_known = self.rows[name] > 0
+            if self.sizes[is_known].nunique() == self.sizes.nunique():
+                return replace(self, measure=name, rows=self.rows[is_known])
+        return None
 
     @property
     def fitted_span(self) -> str:

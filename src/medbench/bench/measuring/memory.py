@@ -151,6 +151,11 @@ class Peak(NamedTuple):
         return self.resident if self.resident > self.traced + PAGE_NOISE else self.traced
 
     @property
+    def written(self) -> int | None:
+        """Memory that is only reserved is not resident. A little cannot be told from none."""
+        return self.resident if self.resident > PAGE_NOISE else None
+
+    @property
     def could_be_the_tracers(self) -> bool:
         """Whether tracemalloc's own records could be what the resident set has in excess."""
         return self.traced < self.bytes < WITH_RECORDS * self.traced + self.records

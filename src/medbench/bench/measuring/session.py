@@ -111,7 +111,7 @@ class Session:
             if not untraced.unknown:  # it may have worked in the little that was kept
                 peak = peak._replace(resident=min(peak.resident, untraced.resident + max(kept, 0)))
         self._heap.note_taken(task.at, peak.bytes)
-        return {"peak_bytes": peak.bytes}
+        return {"peak_bytes": peak.bytes, "written_bytes": peak.written}
 
     def list_imports(self, task: Task) -> Row:
         return {"modules": self._heap.imported}
