@@ -106,7 +106,8 @@ def test_format_2_opens_whole(root, tmp_path):
     kept |= {"trials.csv": slice(None), "verdicts.csv": ["claim", "verdict", "expected"]}
     for name, columns in kept.items():
         now, then = (pd.read_csv(folder / name)[columns] for folder in (run.folder, stored))
-        pd.testing.assert_frame_equal(now, then)
+        assert now.drop(columns=then.columns).isna().all(axis=None)  # measures added since
+        pd.testing.assert_frame_equal(now[then.columns], then)
     assert "return 1 / 0" in run.failures.traceback.iloc[0]
     assert (run.folder / "figures/picture-clusters.png").exists()
 
