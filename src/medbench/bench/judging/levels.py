@@ -39,8 +39,10 @@ def _trimmed_means(values: np.ndarray, group: np.ndarray) -> np.ndarray:
     """Without a fifth at each end, as is usual. Of up to four values, that is the median."""
     ordered, starts, counts = _in_groups(values, group)
     cuts = np.rint(counts / 5).astype(int)
-    spans = zip(starts + cuts, starts + counts - cuts, strict=True)
-    return np.array([ordered[first:end].mean() for first, end in spans])
+    group = np.sort(group)
+    rank = np.arange(len(ordered)) - starts[group]
+    is_kept = (cuts[group] <= rank) & (rank < (counts - cuts)[group])
+    return np.bincount(group[is_kept], ordered[is_kept]) / (counts - 2 * cuts)
 
 
 def _equalised(logs: np.ndarray, group: np.ndarray, machine: np.ndarray) -> np.ndarray:
