@@ -140,9 +140,10 @@ class Follower:
         if self._budget.left <= 0 or label in self._sought(ladder.algorithm, "cap_search"):
             return
         known = sum(cell[lead] < part.seen_to for cell in ladder.cells)  # as a place
-        for place, cell in enumerate(ladder.cells if part.total_is_steep else ()):
-            if any(map(is_leap_out_of_time, self._measured.at(ladder.algorithm, cell))):
-                known = max(known, place - 1)  # capped at a quarter, it would have finished
+        if part.total_is_steep:
+            for place, cell in enumerate(ladder.cells):
+                if any(map(is_leap_out_of_time, self._measured.at(ladder.algorithm, cell))):
+                    known = max(known, place - 1)  # capped at a quarter, it would have finished
         search = CapSearch(site, part.direction, ladder.cells[max(known - 2, 0) :])
         within = min(CAP_SEARCH * self._budget.of_one, self._budget.left)
         step = Step(within, ladder, ladder.cells[0])
